@@ -1,0 +1,21 @@
+/** Something wrong with an input. Lines count from 1; a problem with a whole file stands on line 1. */
+export interface Problem {
+  file: string;
+  line: number;
+  message: string;
+}
+
+/** What every reader returns: what it understood, and what it did not. */
+export interface Parsed<T> {
+  result: T;
+  problems: Problem[];
+}
+
+/** A fault in the user's input or request. Its message is shown as it is, on one line. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+export function describeProblem({ file, line, message }: Problem): string {
+  return `${file}:${line}: ${message}`;
+}
