@@ -19,6 +19,7 @@ export interface Block {
 
 export type SortOrder = 'temporal' | 'spatial';
 export type Strategy = 'auto' | SortOrder;
+export type XlaRules = 'repacker' | 'heap';
 
 export interface RepackerOptions {
   maxSize: number;
@@ -26,9 +27,17 @@ export interface RepackerOptions {
   strategy?: Strategy;
   /** For `temporal` and `spatial`: new[i] = sorted[order[i]], with one entry per block. */
   order?: readonly number[];
+  /**
+   * For `temporal` and `spatial`: whose rules to follow for a colocated group. XLA's repacker (the default) reserves
+   * each member's own size and times the group from its leader; its heap reserves the largest and times it whole.
+   */
+  xlaRules?: XlaRules;
   /** Stop at the first layout within `maxSize` instead of minimising. */
   stopWhenFits?: boolean;
-  /** Search nodes to spend. A search that ends by proof or by this budget is repeatable. */
+  /**
+   * Search nodes to spend. A search that ends by proof or by this budget is repeatable. The default is unlimited if
+   * the caller gives a `shouldStop`, and some seconds' worth otherwise.
+   */
   nodeBudget?: number;
 }
 

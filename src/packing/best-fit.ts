@@ -1,0 +1,68 @@
+import { indices } from './arithmetic';
+import { fitInOrder } from './fit';
+import type { Group } from './groups';
+import { type Layout, type Problem, problemOf } from './problem';
+import { PackingError, type SortOrder, type XlaRules } from './types';
+
+/** Stands in the sorted list for a block that is placed with its group's leader. */
+export const FOLLOWER = -1;
+
+/** XLA's sorted list of buffer intervals. It has an entry per block: the index of the group it leads, or FOLLOWER. */
+export function sortIntervals(groups: readonly Group[], sort: SortOrder, rules: XlaRules = 'repacker'): number[] {
+  const intervals = groups.flatMap(({ members }, group) =>
+    members.map(({ id, start, end, size }, position) => {
+      if (position === 0 && sort === 'temporal') {
+        for (const member of members) {
+          end = Math.max(end, member.end);
+          if (rules === 'heap') start = Math.min(start, member.start);
+        }
+      }
+      return { id, size, duration: end - start, entry: position === 0 ? group : FOLLOWER };
+    }),
+  );
+  intervals.sort(
+    sort === 'temporal'
+      ? (a, b) => b.duration - a.duration || b.size - a.size || a.id - b.id
+      : (a, b) => b.size - a.size || b.duration - a.duration || a.id - b.id,
+  );
+  return intervals.map(({ entry }) => entry);
+}
+
+/** XLA's decreasing-size best-fit heap, run on the sorted intervals as `order` permutes them. */
+export function bestFit(
+  groups: readonly Group[],
+  problem: Problem,
+  options: { sort: SortOrder; order?: readonly number[]; rules?: XlaRules },
+): Layout & { order: number[] } {
+  const sorted = sortIntervals(groups, options.sort, options.rules);
+  if (options.order) checkOrder(options.order, sorted.length);
+  const order = options.order?.slice() ?? indices(sorted.length);
+  const leaders = order.map((position) => sorted[position]).filter((entry) => entry !== FOLLOWER);
+  const reserved = options.rules === 'heap' ? problemOf(groups.map(withLargestSize)) : problem;
+  return { ...fitInOrder(reserved, leaders, 'best'), order };
+}
+
+function withLargestSize(group: Group): Group {
+  const size = group.members.reduce((largest, member) => Math.max(largest, member.size), 0);
+  return { ...group, members: group.members.map((member) => ({ ...member, size })) };
+}
+
+function checkOrder(order: readonly number[], count: number): void {
+  if (order.length !== count) {
+    throw new PackingError(
+      `The order has ${order.length} entries, but there are ${count} blocks; it needs one for each.`,
+    );
+  }
+  const seenAt = new Map<number, number>();
+  for (const [entry, position] of order.entries()) {
+    if (!Number.isInteger(position) || position < 0 || position >= count) {
+      throw new PackingError(
+        `Order entry ${entry} is ${position}, out of range: it must be an integer from 0 to ${count - 1}.`,
+      );
+    }
+    const earlier = seenAt.get(position);
+    if (earlier !== undefined)
+      throw new PackingError(`Order entry ${entry} is ${position}, a duplicate of entry ${earlier}.`);
+    seenAt.set(position, entry);
+  }
+}

@@ -1,0 +1,45 @@
+import type { SearchControl } from './types';
+
+/** Some seconds of search, for a caller who gave no other way to end it. */
+const DEFAULT_NODES = 2_000_000;
+/** Roughly how many array entries a solver may visit between two calls of `shouldStop`. */
+const WORK_PER_POLL = 100_000;
+
+/** Ends a search. The caller's `shouldStop` can only cut it short, and never changes which way it goes. */
+export class Budget {
+  nodes = 0;
+  /** An estimate of time that does not depend on the machine, for sharing effort between methods. */
+  work = 0;
+  private nextPoll = 0;
+  private stopped = false;
+  private readonly nodeLimit: number;
+
+  constructor(
+    nodeBudget: number | undefined,
+    private readonly shouldStop: SearchControl['shouldStop'],
+    private readonly parent?: Budget,
+  ) {
+    this.nodeLimit = nodeBudget ?? (shouldStop ? Infinity : DEFAULT_NODES);
+  }
+
+  get isSpent(): boolean {
+    return this.stopped || this.nodes >= this.nodeLimit || this.parent?.isSpent === true;
+  }
+
+  /** A budget of at most `nodes`, paid from this one. */
+  share(nodes: number): Budget {
+    return new Budget(nodes, undefined, this);
+  }
+
+  /** Counts one node, and says whether the search may go on. */
+  spend(work: number): boolean {
+    this.parent?.spend(work);
+    this.nodes++;
+    this.work += work;
+    if (this.work >= this.nextPoll) {
+      this.nextPoll = this.work + WORK_PER_POLL;
+      this.stopped ||= this.shouldStop?.() ?? false;
+    }
+    return !this.isSpent;
+  }
+}

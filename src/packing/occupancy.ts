@@ -1,0 +1,118 @@
+import { alignUp, countAtMost } from './arithmetic';
+import type { Item, Piece, Problem } from './problem';
+
+/** Disjoint address ranges in ascending order, as start, end, start, end… Ranges that touch are one. */
+type Ranges = number[];
+
+/**
+ * Which addresses are taken when. It is a segment tree over sections whose nodes hold unions of ranges, so a query
+ * reads a few short lists however many pieces it overlaps.
+ */
+export class Occupancy {
+  private readonly leaves: number;
+  /** Taken during the whole of a node's time. */
+  private readonly throughout: (Ranges | undefined)[];
+  /** Taken by the pieces stored at a node or under it. */
+  private readonly within: (Ranges | undefined)[];
+  private readonly grain: number;
+
+  constructor({ sectionCount, grain }: Problem) {
+    this.leaves = 2 ** Math.ceil(Math.log2(Math.max(1, sectionCount)));
+    this.throughout = new Array<Ranges | undefined>(2 * this.leaves).fill(undefined);
+    this.within = this.throughout.slice();
+    this.grain = grain;
+  }
+
+  add({ pieces }: Item, offset: number): void {
+    for (const piece of pieces) {
+      const end = offset + alignUp(piece.size, this.grain);
+      this.visit(piece, 1, 0, this.leaves, (node, isCovered) => {
+        unite((this.within[node] ??= []), offset, end);
+        if (isCovered) unite((this.throughout[node] ??= []), offset, end);
+      });
+    }
+  }
+
+  /** The lowest aligned offset, `least` or more, at which each piece is clear. */
+  lowestFit({ pieces, alignment }: Item, least = 0): number {
+    const lists: Ranges[] = [];
+    const sizes: number[] = [];
+    for (const piece of pieces) {
+      this.collect(piece, lists);
+      while (sizes.length < lists.length) sizes.push(piece.size);
+    }
+    const cursors = lists.map(() => 0);
+    let offset = least;
+    for (let list = 0, clear = 0; clear < lists.length; list = list + 1 === lists.length ? 0 : list + 1) {
+      const ranges = lists[list];
+      let cursor = cursors[list];
+      for (; cursor < ranges.length && ranges[cursor] < offset + sizes[list]; cursor += 2) {
+        if (ranges[cursor + 1] <= offset) continue;
+        offset = alignUp(ranges[cursor + 1], alignment);
+        clear = 0;
+      }
+      cursors[list] = cursor;
+      clear++;
+    }
+    return offset;
+  }
+
+  /** The start of the smallest gap that holds `need` bytes all through the item's life; the lowest on a tie. */
+  bestFit({ pieces, alignment }: Item, need: number): number {
+    const lists: Ranges[] = [];
+    for (const piece of pieces) this.collect(piece, lists);
+    const cursors = lists.map(() => 0);
+    let best = -1;
+    let bestRoom = Infinity;
+    for (let start = 0; ;) {
+      const before = start;
+      let end = Infinity;
+      for (let list = 0; list < lists.length; list++) {
+        const ranges = lists[list];
+        let cursor = cursors[list];
+        for (; cursor < ranges.length && ranges[cursor] < start + need; cursor += 2) {
+          if (ranges[cursor + 1] > start) start = alignUp(ranges[cursor + 1], alignment);
+        }
+        cursors[list] = cursor;
+        if (cursor < ranges.length) end = Math.min(end, ranges[cursor]);
+      }
+      if (start !== before) continue;
+      if (end === Infinity) return best < 0 ? start : best;
+      if (end - start < bestRoom) [best, bestRoom] = [start, end - start];
+      start = alignUp(end, alignment);
+    }
+  }
+
+  private collect(piece: Piece, lists: Ranges[]): void {
+    this.visit(piece, 1, 0, this.leaves, (node, isCovered) => {
+      const ranges = isCovered ? this.within[node] : this.throughout[node];
+      if (ranges) lists.push(ranges);
+    });
+  }
+
+  /** Calls `action` on the highest nodes that the piece covers, and on their ancestors. */
+  private visit(piece: Piece, node: number, from: number, to: number, action: NodeAction): void {
+    const isCovered = piece.from <= from && to <= piece.to;
+    action(node, isCovered);
+    if (isCovered) return;
+    const middle = (from + to) >>> 1;
+    if (piece.from < middle) this.visit(piece, 2 * node, from, middle, action);
+    if (piece.to > middle) this.visit(piece, 2 * node + 1, middle, to, action);
+  }
+}
+
+type NodeAction = (node: number, isCovered: boolean) => void;
+
+function unite(ranges: Ranges, start: number, end: number): void {
+  // An odd count of borders means that the address lies in a range.
+  let first = countAtMost(ranges, start - 1);
+  let last = first;
+  while (last < ranges.length && ranges[last] <= end) last++;
+  if (first & 1) start = ranges[--first];
+  if (last & 1) end = ranges[last++];
+  if (last - first === 2) {
+    ranges[first] = start;
+    ranges[first + 1] = end;
+  } else if (first === ranges.length) ranges.push(start, end);
+  else ranges.splice(first, last - first, start, end);
+}

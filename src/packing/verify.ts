@@ -1,0 +1,93 @@
+// Judges the solvers, so it imports none of their code.
+import type { Block } from './types';
+
+export interface LayoutLimits {
+  alignment: number;
+  maxSize: number;
+}
+
+/** The first fault of the layout that the blocks' `offset`s describe, or undefined if it is valid. */
+export function verifyLayout(blocks: readonly Block[], limits: LayoutLimits): string | undefined {
+  const byId = new Map<number, Block>();
+  for (const block of blocks) {
+    if (byId.has(block.id)) return `block ${block.id} appears twice`;
+    byId.set(block.id, block);
+    const fault = placementFault(block, limits);
+    if (fault) return `block ${block.id} ${fault}`;
+  }
+  const partners = new Map<Block, Block[]>();
+  const link = (from: Block, to: Block): void => {
+    if (!partners.get(from)?.push(to)) partners.set(from, [to]);
+  };
+  for (const block of blocks) {
+    for (const id of block.colocations) {
+      const other = byId.get(id);
+      if (!other) return `block ${block.id} is colocated with block ${id}, which does not exist`;
+      if (other.offset !== block.offset) {
+        return `colocated blocks ${block.id} and ${id} are at different offsets, ${block.offset} and ${other.offset}`;
+      }
+      link(block, other);
+      link(other, block);
+    }
+  }
+  return overlapFault(blocks, representatives(partners));
+}
+
+function placementFault(block: Block, { alignment, maxSize }: LayoutLimits): string | undefined {
+  const { offset, size, start, end, pinnedOffset } = block;
+  if (!(start <= end && size >= 0)) return `has an impossible lifetime or size: ${start} to ${end}, ${size} bytes`;
+  if (!Number.isSafeInteger(offset) || offset < 0) return `has no valid offset: ${offset}`;
+  for (const divisor of [alignment, block.alignment ?? 1]) {
+    if (offset % divisor !== 0) return `is at ${offset}, which is not a multiple of ${divisor}`;
+  }
+  if (pinnedOffset !== undefined && offset !== pinnedOffset) return `is at ${offset} but pinned at ${pinnedOffset}`;
+  if (size > 0 && offset + size > maxSize) return `ends at ${offset + size}, beyond the maximum size of ${maxSize}`;
+  return undefined;
+}
+
+/** Maps all blocks of a colocated group to one of them. */
+function representatives(partners: Map<Block, Block[]>): Map<Block, Block> {
+  const representative = new Map<Block, Block>();
+  for (const first of partners.keys()) {
+    const pending = [first];
+    for (let block = pending.pop(); block; block = pending.pop()) {
+      if (representative.has(block)) continue;
+      representative.set(block, first);
+      for (const partner of partners.get(block) ?? []) pending.push(partner);
+    }
+  }
+  return representative;
+}
+
+/** Sweeps through time. Until the first fault, live groups are disjoint, so only neighbours in address can collide. */
+function overlapFault(blocks: readonly Block[], representative: Map<Block, Block>): string | undefined {
+  const solid = blocks.filter((block) => block.size > 0);
+  const byEnd = solid.toSorted((a, b) => a.end - b.end);
+  const live: Block[] = [];
+  const countBelow = (offset: number, size: number, id: number): number => {
+    let [low, high] = [0, live.length];
+    while (low < high) {
+      const middle = Math.floor((low + high) / 2);
+      const other = live[middle];
+      if ((other.offset - offset || other.size - size || other.id - id) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  let ended = 0;
+  for (const block of solid.sort((a, b) => a.start - b.start)) {
+    for (; byEnd[ended].end < block.start; ended++) {
+      const { offset, size, id } = byEnd[ended];
+      live.splice(countBelow(offset, size, id), 1);
+    }
+    const above = countBelow(block.offset, Infinity, 0);
+    for (const other of live.slice(Math.max(0, above - 1), above + 1)) {
+      const colocated = (representative.get(other) ?? other) === (representative.get(block) ?? block);
+      if (!colocated && other.offset < block.offset + block.size && block.offset < other.offset + other.size) {
+        return `blocks ${other.id} and ${block.id} both hold byte ${Math.max(other.offset, block.offset)} at time ${block.start}`;
+      }
+    }
+    live.splice(countBelow(block.offset, block.size, block.id), 0, block);
+  }
+  return undefined;
+}

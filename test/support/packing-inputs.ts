@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Block } from '../../src/packing/types';
+import { block } from './packing';
+import { setsIn, SHARED } from './paths';
+
+/** One temp allocation of a dump, as the independent reader in the shared folder sees it. */
+export interface Arena {
+  name: string;
+  blocks: Block[];
+  alignment: number;
+  /** Bytes below the lowest offset and above the highest end. They are no part of the packing. */
+  reserved: number;
+  originalSize: number;
+  /** The reader's own lower bound, `reserved` included. It takes quadratic time. */
+  referenceBound: () => number;
+}
+
+interface TempAllocation {
+  index: number;
+  size: number;
+  alignment: number;
+  floor: number;
+  tail: number;
+  values: { id: number; start: number; end: number; size: number; offset: number; group: number }[];
+}
+
+interface DumpFacts {
+  tempAllocations(folder: string): TempAllocation[];
+  lowerBound(allocation: TempAllocation): number;
+}
+
+export function dumpFolders(): string[] {
+  return ['corpus', 'public'].flatMap((parent) => setsIn(join(SHARED, parent)));
+}
+
+export async function readArenas(folder: string): Promise<Arena[]> {
+  const facts = (await import(pathToFileURL(join(SHARED, 'tools/dump-facts.mjs')).href)) as DumpFacts;
+  return facts.tempAllocations(folder).map((allocation) => {
+    const { index, size, alignment, floor, tail, values } = allocation;
+    const someMember = new Map(values.map(({ group, id }) => [group, id]));
+    return {
+      name: `${basename(folder)}#${index}`,
+      blocks: values.map(({ id, start, end, size, offset, group }) =>
+        block(id, start, end, size, { initialOffset: offset - floor, colocations: [someMember.get(group) ?? id] }),
+      ),
+      alignment,
+      reserved: floor + tail,
+      originalSize: size,
+      referenceBound: () => facts.lowerBound(allocation),
+    };
+  });
+}
+
+export function instancePath(name: string): string {
+  return join(SHARED, 'packing', name.length === 1 ? `${name}.1048576.csv` : `${name}.csv`);
+}
+
+export function readInstance(name: string): Block[] {
+  return readFileSync(instancePath(name), 'utf8')
+    .trim()
+    .split('\n')
+    .slice(1)
+    .map((l, i) => {
+      const [, a, b, s] = l.split(',').map(Number);
+      return block(i, a, b - 1, s);
+    });
+}
