@@ -1,6 +1,8 @@
+import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { readPackingCsv, tableBlocks } from '../../src/formats/packing-csv';
 import type { Block } from '../../src/packing/types';
 import { block } from './packing';
 import { setsIn, SHARED } from './paths';
@@ -58,12 +60,7 @@ export function instancePath(name: string): string {
 }
 
 export function readInstance(name: string): Block[] {
-  return readFileSync(instancePath(name), 'utf8')
-    .trim()
-    .split('\n')
-    .slice(1)
-    .map((l, i) => {
-      const [, a, b, s] = l.split(',').map(Number);
-      return block(i, a, b - 1, s);
-    });
+  const { result, problems } = readPackingCsv(readFileSync(instancePath(name), 'utf8'), name);
+  assert.deepEqual(problems, []);
+  return tableBlocks(result).blocks;
 }
