@@ -1,3 +1,5 @@
+import { LIMITS } from './limits';
+
 /** Something wrong with an input. Lines count from 1; a problem with a whole file stands on line 1. */
 export interface Problem {
   file: string;
@@ -18,4 +20,20 @@ export class InputError extends Error {
 
 export function describeProblem({ file, line, message }: Problem): string {
   return `${file}:${line}: ${message}`;
+}
+
+/** Collects one file's problems, up to a limit: a file of noise would otherwise yield one per line. */
+export class ProblemList {
+  readonly problems: Problem[] = [];
+
+  constructor(private readonly file: string) {}
+
+  add(line: number, message: string): void {
+    if (this.problems.length < LIMITS.problems) this.problems.push({ file: this.file, line, message });
+  }
+}
+
+/** Quotes the start of some input for a message. */
+export function excerpt(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
