@@ -1,0 +1,51 @@
+import type { Slice } from './assignment';
+import type { Problem } from './problem';
+
+export type JoinMethod = 'metadata' | 'kernel name' | 'position';
+
+/** One unit of work that the runtime launches. */
+export interface Thunk {
+  /** As XLA spells it: `kCopy` on GPU, `copy` on CPU. In a TPU's schedule, the opcode. */
+  kind: string;
+  /** Null for a group of thunks, and for a row that could not be joined. */
+  instruction: string | null;
+  reads: Slice[];
+  writes: Slice[];
+  /** The id of the value in each slice of `reads`. */
+  readValues: number[];
+  writeValues: number[];
+  children: Thunk[];
+  /** Derived from the HLO, with no row in a thunk file. */
+  isPredicted: boolean;
+  /** Null when it is predicted or has no instruction. */
+  joinedBy: JoinMethod | null;
+  /** Why `instruction` may be wrong, or is missing. */
+  uncertain?: string;
+  /** Its part in the parent: `condition`, `body`, `branch 0`. */
+  label?: string;
+  step?: number;
+  launch?: string;
+  /** Batch, strides, the layout check and the like. */
+  detail?: string;
+  /** Its row in a thunk file. */
+  file?: string;
+  line?: number;
+}
+
+export interface ThunkList {
+  source: 'dump' | 'predicted';
+  title: string;
+  sentence: string;
+  notes: string[];
+  problems: Problem[];
+  thunks: Thunk[];
+}
+
+/** Every node of a tree of thunks or rows, parents first. */
+export function flattenTree<T extends { children: readonly T[] }>(nodes: readonly T[], into: T[] = []): T[] {
+  for (const node of nodes) {
+    into.push(node);
+    flattenTree(node.children, into);
+  }
+  return into;
+}
