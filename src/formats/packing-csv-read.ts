@@ -64,6 +64,10 @@ export function readPackingCsv(text: string, file: string): Parsed<PackingTable>
       report(line, error.message);
     }
   }
+  const last = rows.at(-1);
+  if (last && /^(grand )?totals?:?$/i.test(last.id) && 2 * last.size === rows.reduce((sum, row) => sum + row.size, 0)) {
+    report(last.line, `"${last.id}" is the sum of the rows above; remove it, or rename it if it is a buffer.`);
+  }
   return parsed;
 }
 

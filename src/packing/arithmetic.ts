@@ -43,3 +43,17 @@ export function seededRandom(seed: number): Random {
     return (Math.imul(state, 0x2c1b3c6d) >>> 0) / 2 ** 32;
   };
 }
+
+/** Term `index`, from 0, of Luby's restart sequence: 1, 1, 2, 1, 1, 2, 4, 1… */
+export function luby(index: number): number {
+  let term = index + 1;
+  while ((term & (term + 1)) !== 0) term -= 2 ** (31 - Math.clz32(term)) - 1;
+  return (term + 1) / 2;
+}
+
+/** A copy of `array` with twice the room. */
+export function doubled<T extends Int32Array | Float64Array>(array: T): T {
+  const larger = new (array.constructor as new (length: number) => T)(2 * array.length);
+  larger.set(array);
+  return larger;
+}

@@ -1,12 +1,14 @@
-import type { Budget } from './budget';
-import { fitInOrder } from './fit';
+import { Budget } from './budget';
+import { EventQueue } from './event-queue';
+import { PartSolver } from './part-solver';
 import type { Layout, Problem } from './problem';
-import { measure, orderBy } from './ranking';
+import { Reduction } from './reduce';
 
 export interface Goal {
   lowerBound: number;
   maxSize: number;
   stopWhenFits: boolean;
+  /** A valid layout, which is kept unless a lower one is found. */
   initial: Layout | undefined;
   onImproved: (height: number) => void;
 }
@@ -16,16 +18,45 @@ export interface Solution extends Layout {
   provenBound: number;
 }
 
+/** Works on whichever part is tallest, until the goal is met or the budget is spent. It always ends with a layout. */
 export function solve(problem: Problem, goal: Goal, budget: Budget): Solution {
-  const { width, area, load, size } = measure(problem);
-  let best = goal.initial ?? fitInOrder(problem, orderBy([size, width]), 'first');
-  goal.onImproved(best.height);
-  for (const keys of [[size, width], [width, size], [load, area], [area]]) {
-    for (const rule of ['first', 'best'] as const) {
-      if (best.height <= goal.lowerBound || (goal.stopWhenFits && best.height <= goal.maxSize)) break;
-      const layout = fitInOrder(problem, orderBy(keys), rule, budget);
-      if (layout && layout.height < best.height) goal.onImproved((best = layout).height);
-    }
+  const { initial, maxSize } = goal;
+  let provenBound = goal.lowerBound;
+  let height = Infinity;
+  const offer = (found: number): void => {
+    if (found < height) goal.onImproved((height = found));
+  };
+  const isOver = (): boolean =>
+    height <= provenBound || (goal.stopWhenFits && (height <= maxSize || provenBound > maxSize)) || budget.poll();
+
+  if (initial) offer(initial.height);
+  if (initial && isOver()) return { ...initial, provenBound };
+
+  const reduction = new Reduction(problem);
+  const { parts, base } = reduction;
+  const layouts: Layout[] = [];
+  const solvers = new Map<number, PartSolver>();
+  const tallestFirst = new EventQueue();
+  const step = (part: number, stepBudget: Budget): boolean => {
+    const solver = solvers.get(part) ?? new PartSolver(parts[part].problem);
+    provenBound = Math.max(provenBound, base + solver.provenBound);
+    solver.step(provenBound - base, Math.floor(maxSize) - base, stepBudget);
+    provenBound = Math.max(provenBound, base + solver.provenBound);
+    if (!solver.best) return false;
+    layouts[part] = solver.best;
+    tallestFirst.push(-solver.height, part);
+    if (base + solver.height > provenBound) solvers.set(part, solver);
+    else solvers.delete(part);
+    return true;
+  };
+
+  // With no layout to fall back on, the first pass has to finish.
+  const firstPassBudget = initial ? budget : new Budget(Infinity, undefined);
+  if (!parts.every((_, part) => step(part, firstPassBudget)) && initial) return { ...initial, provenBound };
+  for (;;) {
+    offer(tallestFirst.isEmpty ? base : base - tallestFirst.lowestLevel);
+    if (isOver()) break;
+    step(tallestFirst.pop(), budget);
   }
-  return { ...best, provenBound: goal.lowerBound };
+  return { ...(initial?.height === height ? initial : reduction.assemble(layouts)), provenBound };
 }

@@ -36,10 +36,13 @@ export class Budget {
     this.parent?.spend(work);
     this.nodes++;
     this.work += work;
-    if (this.work >= this.nextPoll) {
-      this.nextPoll = this.work + WORK_PER_POLL;
-      this.stopped ||= this.shouldStop?.() ?? false;
-    }
-    return !this.isSpent;
+    return !(this.work >= this.nextPoll ? this.poll() : this.isSpent);
+  }
+
+  /** Asks the caller now, and says whether the budget is spent. */
+  poll(): boolean {
+    this.nextPoll = this.work + WORK_PER_POLL;
+    this.stopped ||= this.shouldStop?.() ?? this.parent?.poll() ?? false;
+    return this.isSpent;
   }
 }

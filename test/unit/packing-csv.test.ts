@@ -60,6 +60,7 @@ describe('reading a packing CSV', () => {
     [`${CLEAN}c,0,1,9007199254740993`, 4, /below 2\^53/],
     [`${CLEAN}c,0,1,-4`, 4, /0 or more/],
     [`${CLEAN}c,3,3,4`, 4, /"upper" is exclusive/],
+    [`${CLEAN}Total,2,8,24`, 4, /"Total" is the sum/],
     [`${CLEAN}a,0,1,4`, 4, /"a" is also on line 2/],
     [`${CLEAN}"c,0,1,4\nd,0,1,4`, 4, /quotes/],
     [`${CLEAN}"c\nd",0,1,4\n,0,1,4`, 6, /"id" is empty/],

@@ -1,0 +1,50 @@
+import type { Random } from './arithmetic';
+import type { Budget } from './budget';
+import { fitInOrder } from './fit';
+import { LowestFirst } from './lowest-first';
+import type { Layout, Problem } from './problem';
+import { jitter, type Measures, orderBy, type RankKey } from './ranking';
+
+/** The two families fail on different inputs. Passes that most often end at the bound come first. */
+const PASSES: { method: 'lowest' | 'first' | 'best'; keys: RankKey[] }[] = [
+  { method: 'lowest', keys: ['load', 'area', 'width'] },
+  { method: 'lowest', keys: ['load', 'width', 'area'] },
+  { method: 'lowest', keys: ['size', 'width'] },
+  { method: 'lowest', keys: ['width', 'area', 'load'] },
+  { method: 'first', keys: ['size', 'width'] },
+  { method: 'first', keys: ['area'] },
+  { method: 'best', keys: ['size', 'width'] },
+  { method: 'best', keys: ['width', 'size'] },
+];
+const RANDOMISED_PASSES = 5;
+
+/** An endless series of greedy layouts: each fixed pass once, then passes in randomly perturbed orders. */
+export class Greedy {
+  private readonly lowestFirst: LowestFirst;
+  private passes = 0;
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly measures: Measures,
+    private readonly random: Random,
+  ) {
+    this.lowestFirst = new LowestFirst(problem);
+  }
+
+  get hasTriedFixedPasses(): boolean {
+    return this.passes >= PASSES.length;
+  }
+
+  /** Undefined only if the budget ran out. */
+  next(budget: Budget): Layout | undefined {
+    const spread = this.hasTriedFixedPasses ? 2 ** (1 - 8 * this.random()) : 0;
+    const { method, keys } = PASSES[spread > 0 ? this.passes % RANDOMISED_PASSES : this.passes];
+    this.passes++;
+    const order = orderBy(
+      keys.map((key) => (key === 'load' ? this.measures[key] : jitter(this.measures[key], spread, this.random))),
+    );
+    return method === 'lowest'
+      ? this.lowestFirst.place(order, budget)
+      : fitInOrder(this.problem, order, method, budget);
+  }
+}

@@ -1,0 +1,105 @@
+import assert from 'node:assert/strict';
+import { indices, luby, seededRandom } from '../../src/packing/arithmetic';
+import { Budget } from '../../src/packing/budget';
+import { Greedy } from '../../src/packing/greedy';
+import type { Layout } from '../../src/packing/problem';
+import { measure } from '../../src/packing/ranking';
+import { prepare } from '../../src/packing/repacker';
+import { Search, type Verdict } from '../../src/packing/search';
+import type { Block } from '../../src/packing/types';
+import { assertLayout, repackVerified } from '../support/packing';
+import { fitsByBruteForce, perfectPacking, smallInstance } from '../support/packing-oracle';
+
+const unlimited = (): Budget => new Budget(Infinity, undefined);
+
+/** The problem without its empty items, which the reduction keeps from the solvers, and a check of its layouts. */
+function solidProblem(blocks: Block[], alignment: number) {
+  const { groups, problem } = prepare(blocks, alignment);
+  const solid = groups.filter((_, group) => problem.items[group].pieces.length > 0);
+  const check = ({ offsets, height }: Layout): void => {
+    assertLayout(
+      solid.flatMap(({ members }, group) => members.map((member) => ({ ...member, offset: offsets[group] }))),
+      alignment,
+      height,
+    );
+  };
+  return { problem: { ...problem, items: problem.items.filter(({ pieces }) => pieces.length > 0) }, check };
+}
+
+describe('the auto strategy against brute force', () => {
+  it('finds and proves the optimum of 4,000 small instances', () => {
+    let aboveBound = 0;
+    for (let seed = 0; seed < 4000; seed++) {
+      const instance = smallInstance(seededRandom(seed));
+      const { size, lowerBound, optimal } = repackVerified(instance.blocks, { alignment: instance.alignment });
+      assert.ok(optimal && size >= lowerBound, `seed ${seed}`);
+      assert.ok(!fitsByBruteForce(instance, size - 1), `seed ${seed}`);
+      if (size > lowerBound) aboveBound++;
+    }
+    assert.ok(aboveBound > 500, 'too few instances needed a proof by search');
+  });
+
+  it('calls a maximum size infeasible exactly when nothing fits', () => {
+    for (let seed = 10_000; seed < 11_000; seed++) {
+      const instance = smallInstance(seededRandom(seed));
+      const { blocks, alignment } = instance;
+      const maxSize = prepare(blocks, alignment).lowerBound + (seed % 3);
+      const { fits, infeasible } = repackVerified(blocks, { alignment, maxSize, stopWhenFits: seed % 2 === 0 });
+      const expected = fitsByBruteForce(instance, maxSize);
+      assert.deepEqual({ fits, infeasible }, { fits: expected, infeasible: !expected }, `seed ${seed}`);
+    }
+  });
+});
+
+// Greedy passes settle most small instances, so here the search gets no help from them.
+describe('the exact search alone', () => {
+  function decide(search: Search, probe: ReturnType<Search['probe']>, count: number): Exclude<Verdict, 'undecided'> {
+    for (let run = 0; ; run++) {
+      const verdict = search.run(
+        probe,
+        run % 2 ? indices(count) : indices(count).reverse(),
+        2 * luby(run),
+        unlimited(),
+      );
+      if (verdict !== 'undecided') return verdict;
+    }
+  }
+
+  it('descends to the optimum of 3,000 small instances, keeping what it learns', () => {
+    for (let seed = 20_000; seed < 23_000; seed++) {
+      const instance = smallInstance(seededRandom(seed));
+      const { problem, check } = solidProblem(instance.blocks, instance.alignment);
+      const search = new Search(problem);
+      const probe = search.probe(1000);
+      for (let verdict; (verdict = decide(search, probe, problem.items.length)) !== 'impossible';) {
+        check(verdict);
+        assert.ok(verdict.height <= probe.target, `seed ${seed}`);
+        probe.target = verdict.height - 1;
+      }
+      assert.ok(!fitsByBruteForce(instance, probe.target), `seed ${seed}`);
+    }
+  });
+
+  it('never refutes a tiling that leaves no byte free', () => {
+    for (let seed = 0; seed < 150; seed++) {
+      const { problem, check } = solidProblem(perfectPacking(seededRandom(seed), 50, 14), 1);
+      const search = new Search(problem);
+      const verdict = decide(search, search.probe(50), problem.items.length);
+      assert.ok(verdict !== 'impossible' && verdict.height === 50, `seed ${seed}`);
+      check(verdict);
+    }
+  });
+});
+
+describe('greedy passes', () => {
+  it('each give a valid layout', () => {
+    for (let seed = 0; seed < 200; seed++) {
+      const random = seededRandom(seed);
+      const { blocks, alignment } =
+        seed % 4 ? smallInstance(random, 25) : { blocks: perfectPacking(random, 40, 100), alignment: 2 };
+      const { problem, check } = solidProblem(blocks, alignment);
+      const greedy = new Greedy(problem, measure(problem), random);
+      for (let pass = 0; pass < 10; pass++) check(greedy.next(unlimited())!);
+    }
+  });
+});
