@@ -1,30 +1,22 @@
 import { Budget } from './budget';
 import { EventQueue } from './event-queue';
+import type { Goal, Solution, Solver } from './lanes';
 import { PartSolver } from './part-solver';
 import type { Layout, Problem } from './problem';
 import { Reduction } from './reduce';
 
-export interface Goal {
-  lowerBound: number;
-  maxSize: number;
-  stopWhenFits: boolean;
-  /** A valid layout, which is kept unless a lower one is found. */
-  initial: Layout | undefined;
-  onImproved: (height: number) => void;
-}
+/** Searches until the goal is met or the budget is spent. It always ends with a layout. */
+export const solve: Solver = (problem, goal, budget) => solveParts(problem, goal, budget, solveParts);
 
-export interface Solution extends Layout {
-  /** No layout is lower than this. */
-  provenBound: number;
-}
-
-/** Works on whichever part is tallest, until the goal is met or the budget is spent. It always ends with a layout. */
-export function solve(problem: Problem, goal: Goal, budget: Budget): Solution {
+/** Works on whichever part is tallest. */
+function solveParts(problem: Problem, goal: Goal, budget: Budget, solveSubproblem?: Solver): Solution {
   const { initial, maxSize } = goal;
   let provenBound = goal.lowerBound;
   let height = Infinity;
   const offer = (found: number): void => {
-    if (found < height) goal.onImproved((height = found));
+    if (found >= height) return;
+    height = found;
+    goal.onImproved?.(height);
   };
   const isOver = (): boolean =>
     height <= provenBound || (goal.stopWhenFits && (height <= maxSize || provenBound > maxSize)) || budget.poll();
@@ -34,13 +26,17 @@ export function solve(problem: Problem, goal: Goal, budget: Budget): Solution {
 
   const reduction = new Reduction(problem);
   const { parts, base } = reduction;
+  provenBound = Math.max(provenBound, base);
+  if (initial && isOver()) return { ...initial, provenBound };
   const layouts: Layout[] = [];
   const solvers = new Map<number, PartSolver>();
   const tallestFirst = new EventQueue();
   const step = (part: number, stepBudget: Budget): boolean => {
-    const solver = solvers.get(part) ?? new PartSolver(parts[part].problem);
-    provenBound = Math.max(provenBound, base + solver.provenBound);
-    solver.step(provenBound - base, Math.floor(maxSize) - base, stepBudget);
+    const solver = solvers.get(part) ?? new PartSolver(parts[part].problem, solveSubproblem);
+    solver.step(
+      { enough: provenBound - base, highest: height - 1 - base, maxSize: Math.floor(maxSize) - base },
+      stepBudget,
+    );
     provenBound = Math.max(provenBound, base + solver.provenBound);
     if (!solver.best) return false;
     layouts[part] = solver.best;

@@ -3,7 +3,7 @@ import type { Budget } from './budget';
 import { fitInOrder } from './fit';
 import { LowestFirst } from './lowest-first';
 import type { Layout, Problem } from './problem';
-import { jitter, type Measures, orderBy, type RankKey } from './ranking';
+import { type Measures, orderByKeys, type RankKey } from './ranking';
 
 /** The two families fail on different inputs. Passes that most often end at the bound come first. */
 const PASSES: { method: 'lowest' | 'first' | 'best'; keys: RankKey[] }[] = [
@@ -40,9 +40,7 @@ export class Greedy {
     const spread = this.hasTriedFixedPasses ? 2 ** (1 - 8 * this.random()) : 0;
     const { method, keys } = PASSES[spread > 0 ? this.passes % RANDOMISED_PASSES : this.passes];
     this.passes++;
-    const order = orderBy(
-      keys.map((key) => (key === 'load' ? this.measures[key] : jitter(this.measures[key], spread, this.random))),
-    );
+    const order = orderByKeys(this.measures, keys, spread, this.random);
     return method === 'lowest'
       ? this.lowestFirst.place(order, budget)
       : fitInOrder(this.problem, order, method, budget);

@@ -1,95 +1,76 @@
-import { alignUp, gcd, luby, seededRandom } from './arithmetic';
+import { seededRandom } from './arithmetic';
 import type { Budget } from './budget';
 import { Greedy } from './greedy';
+import {
+  type Finding,
+  type Lane,
+  ProjectionLane,
+  SearchLane,
+  SMALLEST_SUMMIT,
+  type Solver,
+  type Standing,
+  SummitLane,
+} from './lanes';
 import { loadBound } from './lower-bound';
-import type { Probe } from './probe';
-import { largestSize, type Layout, type Problem } from './problem';
-import { jitter, measure, type Measures, orderBy, type RankKey } from './ranking';
+import type { Layout, Problem } from './problem';
+import { measure } from './ranking';
 import { Search } from './search';
 
 /** The search's memory grows with the pairs of pieces that overlap; this many take about 100 MB at worst. */
 const MOST_OVERLAPS = 4_000_000;
-const SEARCH_KEYS: RankKey[][] = [
-  ['load', 'width', 'area'],
-  ['load', 'area', 'width'],
-  ['width', 'area', 'load'],
-];
-const DEAD_ENDS_PER_RESTART = 100;
 
-/** One way of spending effort. The lane that is furthest behind its share of the work runs next. */
-interface Lane {
+interface Account {
+  lane: Lane;
   share: number;
   work: number;
-  runs: number;
-  /** How far from the best height down to the bound its search aims, from 0 to 1. Without one it is greedy. */
-  reach?: number;
-  probe?: Probe;
 }
 
-/** Lowers the layout of one part and raises its bound, a step at a time. */
+/** Lowers the layout of one part and raises its bound. The lane furthest behind its share of the work runs next. */
 export class PartSolver {
   best: Layout | undefined;
-  /** No layout of this part is lower. */
+  /** No layout of this part is lower, or else none is lower than what a step was told is enough. */
   provenBound: number;
-  private readonly random = seededRandom(0);
-  private readonly measures: Measures;
   private readonly greedy: Greedy;
-  private readonly lanes: Lane[] = [{ share: 1, work: 0, runs: 0 }];
-  private search: Search | undefined;
+  private readonly accounts: Account[] = [];
 
-  constructor(private readonly problem: Problem) {
+  /** Without `solveSubproblem`, it makes no subproblems. */
+  constructor(problem: Problem, solveSubproblem: Solver | undefined) {
+    const random = seededRandom(0);
+    const measures = measure(problem);
+    const open = (lane: Lane, share: number): void => void this.accounts.push({ lane, share, work: 0 });
     this.provenBound = loadBound(problem);
-    this.measures = measure(problem);
-    this.greedy = new Greedy(problem, this.measures, this.random);
+    this.greedy = new Greedy(problem, measures, random);
+
     if (overlapCount(problem) <= MOST_OVERLAPS) {
-      for (const reach of [1, 1 / 4, 0]) this.lanes.push({ share: 4, work: 0, runs: 0, reach });
+      let search: Search | undefined;
+      const shared = { search: () => (search ??= new Search(problem)), measures, random };
+      const [atBound, partWay, justUnder] = [1, 1 / 4, 0].map((reach) => new SearchLane(problem, reach, shared));
+      for (const lane of [atBound, partWay, justUnder]) open(lane, 4);
+      if (solveSubproblem) open(new ProjectionLane(problem, justUnder, solveSubproblem, random), 1);
     }
+    if (solveSubproblem && problem.items.length >= 2 * SMALLEST_SUMMIT)
+      open(new SummitLane(problem, solveSubproblem, random), 2);
+    open({ run: (_, budget) => ({ layout: this.greedy.next(budget) }) }, 1);
   }
 
   get height(): number {
     return this.best?.height ?? Infinity;
   }
 
-  /** Nothing below `enough` is of use. While the height is above `maxSize`, reaching that comes first. */
-  step(enough: number, maxSize: number, budget: Budget): void {
-    const lane = this.greedy.hasTriedFixedPasses
-      ? this.lanes.reduce((behind, other) => (other.work / other.share < behind.work / behind.share ? other : behind))
-      : this.lanes[0];
+  step(range: Omit<Standing, 'best'>, budget: Budget): void {
+    const { best, greedy } = this;
+    if (!best || !greedy.hasTriedFixedPasses) return this.record({ layout: greedy.next(budget) });
+    const account = this.accounts.reduce((behind, other) =>
+      other.work / other.share < behind.work / behind.share ? other : behind,
+    );
     const workBefore = budget.work;
-    const layout =
-      lane.reach === undefined
-        ? this.greedy.next(budget)
-        : this.runSearch(lane, this.aim(lane, enough, maxSize), budget);
+    this.record(account.lane.run({ ...range, best }, budget));
+    account.work += budget.work - workBefore;
+  }
+
+  private record({ layout, bound = 0 }: Finding): void {
     if (layout && layout.height < this.height) this.best = layout;
-    lane.work += budget.work - workBefore;
-    lane.runs++;
-  }
-
-  private aim({ reach = 0, probe }: Lane, enough: number, maxSize: number): number {
-    const highest = this.height - 1;
-    if (reach > 0 && maxSize >= enough && maxSize <= highest) return maxSize;
-    // A probe keeps its target, and so what it has learnt, for as long as that target is an open question.
-    if (reach > 0 && probe && probe.target >= enough && probe.target <= highest) return probe.target;
-    return highest - Math.floor(reach * (highest - enough));
-  }
-
-  private runSearch(lane: Lane, target: number, budget: Budget): Layout | undefined {
-    const { measures, problem, random } = this;
-    const search = (this.search ??= new Search(problem));
-    if (!lane.probe || lane.probe.target < target) {
-      lane.probe = search.probe(target);
-      lane.runs = 0;
-    }
-    lane.probe.target = target;
-    const spread = lane.runs < SEARCH_KEYS.length ? 0 : 0.5 * random();
-    const keys = SEARCH_KEYS[lane.runs % SEARCH_KEYS.length];
-    const order = orderBy(keys.map((key) => (key === 'load' ? measures[key] : jitter(measures[key], spread, random))));
-    const deadEnds =
-      Math.max(DEAD_ENDS_PER_RESTART, order.length / 2) * luby(Math.floor(lane.runs / SEARCH_KEYS.length));
-    budget.spend(100 * order.length);
-    const verdict = search.run(lane.probe, order, deadEnds, budget);
-    if (verdict === 'impossible') this.provenBound = nextHeight(problem, target);
-    return typeof verdict === 'string' ? undefined : verdict;
+    this.provenBound = Math.max(this.provenBound, bound);
   }
 }
 
@@ -110,16 +91,4 @@ function overlapCount({ items, sectionCount }: Problem): number {
     covered += live;
   });
   return Math.max(pairs, covered);
-}
-
-/** The least height above `height` that a settled layout can have: its offsets are sums of sizes, pins and alignments. */
-function nextHeight({ items, grain }: Problem, height: number): number {
-  let unit = 0;
-  for (const { pieces, alignment, pin } of items) {
-    for (const { size } of pieces) unit = gcd(alignUp(size, grain), unit);
-    unit = gcd(pin ?? 0, alignment === grain ? unit : gcd(alignment, unit));
-  }
-  return items
-    .map(largestSize)
-    .reduce((least, size) => Math.min(least, alignUp(height + 1 - size, unit) + size), Infinity);
 }

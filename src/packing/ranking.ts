@@ -41,3 +41,10 @@ export function orderBy(keys: readonly Float64Array[]): number[] {
 export function jitter(key: Float64Array, spread: number, random: Random): Float64Array {
   return key.map((value) => value * (1 + spread * random()));
 }
+
+/** Like `orderBy`, with every key but the load jittered. */
+export function orderByKeys(measures: Measures, keys: readonly RankKey[], spread: number, random: Random): number[] {
+  return orderBy(
+    keys.map((key) => (key === 'load' || spread === 0 ? measures[key] : jitter(measures[key], spread, random))),
+  );
+}

@@ -46,7 +46,6 @@ export function tuneOrder(blocks: readonly Block[], options: TuneOptions, contro
       maxSize: Infinity,
       stopWhenFits: false,
       initial: model,
-      onImproved: () => {},
     };
     const solution = solve(problem, goal, budget.share(nodes));
     model = solution;

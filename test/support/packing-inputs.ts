@@ -7,6 +7,9 @@ import type { Block } from '../../src/packing/types';
 import { block } from './packing';
 import { setsIn, SHARED } from './paths';
 
+export const TIGHT_INSTANCES = [...'ABCDEFGHIJK'];
+export const SMALL_TRACES = ['iree_mobilenet', 'iree_mobilebert', 'iopddl_G', 'resnet50', 'tiny_bert'];
+
 /** One temp allocation of a dump, as the independent reader in the shared folder sees it. */
 export interface Arena {
   name: string;
@@ -55,8 +58,8 @@ export async function readArenas(folder: string): Promise<Arena[]> {
   });
 }
 
-export function instancePath(name: string): string {
-  return join(SHARED, 'packing', name.length === 1 ? `${name}.1048576.csv` : `${name}.csv`);
+function instancePath(name: string): string {
+  return join(SHARED, 'packing', TIGHT_INSTANCES.includes(name) ? `${name}.1048576.csv` : `${name}.csv`);
 }
 
 export function readInstance(name: string): Block[] {

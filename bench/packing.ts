@@ -1,0 +1,153 @@
+import { seededRandom } from '../src/packing/arithmetic';
+import type { Block } from '../src/packing/types';
+import {
+  type Arena,
+  dumpFolders,
+  readArenas,
+  readInstance,
+  SMALL_TRACES,
+  TIGHT_INSTANCES,
+} from '../test/support/packing-inputs';
+import { mirrored, shuffled } from '../test/support/packing-oracle';
+import { setsIn } from '../test/support/paths';
+import { type Measurement, measureMiniMalloc, measureRepack } from './packing-measure';
+
+export interface PackingBenchOptions {
+  /** The path of MiniMalloc's binary. */
+  minimalloc?: string;
+  /** The folder that holds the unpacked large dumps. */
+  largeDumps?: string;
+  /** One of fit, minimise, traces, large-traces, dumps and large-dumps. */
+  only?: string;
+}
+
+const CAPACITY = 1_048_576;
+/** The optima of D and J are unknown. */
+const TARGET_HEIGHTS: Record<string, number> = { D: 1_015_808, J: 1_015_808 };
+const TARGET_RATIOS = { 'pangu_2.6B': 1.015, iopddl_S: 1.003, iopddl_Y: 1.0001 };
+const TRACES_WITHOUT_TARGET = ['bert_base', 'bert_large', 'bert_nezha', 'pangu_13B'];
+const MOST_MEGABYTES = 500;
+
+const SECTIONS: Record<string, (options: PackingBenchOptions) => void | Promise<void>> = {
+  fit: benchFit,
+  minimise: benchMinimise,
+  traces: benchTraces,
+  'large-traces': benchLargeTraces,
+  dumps: benchDumps,
+  'large-dumps': benchLargeDumps,
+};
+
+/** Prints each of the repacker's targets with the measured figure. An invalid layout throws. */
+export async function benchPacking(options: PackingBenchOptions): Promise<void> {
+  const { only } = options;
+  if (only !== undefined && !Object.hasOwn(SECTIONS, only)) {
+    throw new Error(`There is no packing benchmark "${only}". Choose from ${Object.keys(SECTIONS).join(', ')}.`);
+  }
+  for (const [name, bench] of Object.entries(SECTIONS)) if (name === (only ?? name)) await bench(options);
+}
+
+function heading(text: string): void {
+  console.log(`\n${text}`);
+}
+
+function row(name: string, figures: string, isMet?: boolean): void {
+  console.log(`  ${isMet === undefined ? '      ' : isMet ? 'met   ' : 'MISSED'} ${name.padEnd(32)} ${figures}`);
+}
+
+function describe({ size, lowerBound, optimal, seconds }: Measurement): string {
+  const proof = optimal ? 'optimal' : 'unproven';
+  return `${size.toLocaleString('en-US').padStart(15)}  ${(size / lowerBound).toFixed(5)} × bound  ${proof.padEnd(8)}  ${seconds.toFixed(2)} s`;
+}
+
+function totalSeconds(runs: readonly { seconds: number }[]): number {
+  return runs.reduce((sum, { seconds }) => sum + seconds, 0);
+}
+
+function benchFit({ minimalloc }: PackingBenchOptions): void {
+  heading("A to K, fit 1,048,576: all 11, in a third of MiniMalloc's time or less");
+  const variants: Record<string, (blocks: Block[]) => Block[]> = {
+    'as published': (blocks) => blocks,
+    'mirrored and shuffled': (blocks) => shuffled(mirrored(blocks), seededRandom(1)),
+  };
+  const tally = (runs: readonly { fits: boolean; seconds: number }[]): string =>
+    `${runs.filter(({ fits }) => fits).length} fit in ${totalSeconds(runs).toFixed(2)} s`;
+  for (const [name, vary] of Object.entries(variants)) {
+    const instances = TIGHT_INSTANCES.map((instance) => vary(readInstance(instance)));
+    const ours = instances.map((blocks) => measureRepack(blocks, { maxSize: CAPACITY, stopWhenFits: true }));
+    if (minimalloc === undefined) {
+      row(name, `${tally(ours)}; give --minimalloc PATH to compare`);
+      continue;
+    }
+    const theirs = instances.map((blocks) => measureMiniMalloc(minimalloc, blocks, CAPACITY));
+    const ratio = totalSeconds(ours) / totalSeconds(theirs);
+    row(
+      name,
+      `${tally(ours)}; MiniMalloc ${tally(theirs)}; ratio ${ratio.toFixed(3)}`,
+      ours.every(({ fits }) => fits) && ratio <= 1 / 3,
+    );
+  }
+}
+
+function benchMinimise(): void {
+  heading('A to K, minimise: nine at the bound; D and J at 1,015,808 or less within 10 s');
+  for (const name of TIGHT_INSTANCES) {
+    const run = measureRepack(readInstance(name));
+    row(name, describe(run), run.size <= (TARGET_HEIGHTS[name] ?? run.lowerBound));
+  }
+}
+
+function benchTraces(): void {
+  heading('Traces up to 2,000 buffers: at the bound, each under 1 s');
+  for (const name of SMALL_TRACES) {
+    const run = measureRepack(readInstance(name));
+    row(name, describe(run), run.size === run.lowerBound && run.seconds < 1);
+  }
+}
+
+function benchLargeTraces(): void {
+  heading('Large traces: within the ratio named, in 10 s and 500 MB');
+  for (const [name, ratio] of Object.entries(TARGET_RATIOS)) {
+    const run = measureRepack(readInstance(name));
+    row(
+      `${name} (${ratio})`,
+      `${describe(run)}  ${run.megabytes.toFixed(0)} MB`,
+      run.size <= ratio * run.lowerBound && run.megabytes <= MOST_MEGABYTES,
+    );
+  }
+  for (const name of TRACES_WITHOUT_TARGET) row(name, describe(measureRepack(readInstance(name))));
+}
+
+async function arenasIn(folders: readonly string[]): Promise<Arena[]> {
+  return (await Promise.all(folders.map(readArenas))).flat().filter(({ blocks }) => blocks.length > 0);
+}
+
+async function benchDumps(): Promise<void> {
+  heading('Every dump: within 0.1% of the bound, or proven optimal');
+  const runs = (await arenasIn(dumpFolders())).map(({ name, blocks, alignment }) => ({
+    name,
+    ...measureRepack(blocks, { alignment }),
+  }));
+  const missed = runs.filter(({ optimal, size, lowerBound }) => !optimal && size > 1.001 * lowerBound);
+  for (const run of missed) row(run.name, describe(run), false);
+  const worstRatio = Math.max(...runs.map(({ size, lowerBound }) => size / lowerBound));
+  const slowest = Math.max(...runs.map(({ seconds }) => seconds));
+  const proven = runs.filter(({ optimal }) => optimal).length;
+  row(
+    `${runs.length} arenas`,
+    `${proven} optimal; worst ${worstRatio.toFixed(5)} × bound; slowest ${slowest.toFixed(2)} s`,
+    runs.length > 0 && missed.length === 0,
+  );
+}
+
+async function benchLargeDumps({ largeDumps }: PackingBenchOptions): Promise<void> {
+  heading("Large dumps: a first plan in 2 s, in 500 MB. XLA's own layout is withheld, since it would be that plan");
+  if (largeDumps === undefined) return row('skipped', 'no folder of large dumps was given');
+  for (const { name, blocks, alignment } of await arenasIn(setsIn(largeDumps))) {
+    const run = measureRepack(
+      blocks.map((block) => ({ ...block, initialOffset: -1 })),
+      { alignment },
+    );
+    const figures = `${describe(run)}  ${run.megabytes.toFixed(0)} MB; ${blocks.length} blocks, first plan in ${run.firstPlanSeconds.toFixed(2)} s`;
+    row(name, figures, run.firstPlanSeconds <= 2 && run.megabytes <= MOST_MEGABYTES);
+  }
+}
