@@ -49,3 +49,26 @@ export function flattenTree<T extends { children: readonly T[] }>(nodes: readonl
   }
   return into;
 }
+
+/** A row of a thunk file, before it is joined to the program. */
+export interface ThunkRow {
+  kind: string;
+  line: number;
+  /** Absent in old lists, and for command buffers. */
+  id?: number;
+  label?: string;
+  kernel?: string;
+  /** The instruction's name, in the few eras whose rows give it. */
+  annotation?: string;
+  launch?: string;
+  children: ThunkRow[];
+}
+
+/** An entry of `thunk_metadata.txt`. */
+export interface ThunkMetadata {
+  kind: string;
+  id?: number;
+  annotation?: string;
+  line: number;
+  endLine: number;
+}
