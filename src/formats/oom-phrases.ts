@@ -5,7 +5,7 @@ export interface Printed {
   error: number;
 }
 
-const SIZE = String.raw`(\d[\d.\n]{0,24} ?\n?(?:[KMGTP](?:\n?i\n?B)?|B|b\n?y\n?t\n?e\n?s))`;
+const SIZE = String.raw`(\d[\d.\n]{0,24} ?\n?(?:[KMGTP](?:\n?i\n?B)?|B|b\n?y\n?t\n?e\n?s))\n?`;
 const COUNT = String.raw`(\d[\d\n]{0,24})`;
 const PLACEHOLDERS: Record<string, string | undefined> = {
   '#': SIZE,
@@ -87,7 +87,7 @@ const LONGEST_REST = 20_000;
 /** A terminal may break a line between any two characters, and an editor at any space. */
 function patternOf(phrase: string): string {
   return phrase.replace(/%%|./g, (part) => {
-    if (part === '%%') return String.raw`(\d[\d.\n]{0,8})%`;
+    if (part === '%%') return String.raw`(\d[\d.\n]{0,8})%\n?`;
     if (part === ' ') return String.raw`\s{1,80}`;
     return PLACEHOLDERS[part] ?? `${/[\w:;,=>]/.test(part) ? part : `\\${part}`}\\n?`;
   });

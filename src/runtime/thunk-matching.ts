@@ -162,9 +162,10 @@ class Matcher implements Matching {
   }
 }
 
-/** XLA drops a copy of no bytes, or of a slice onto itself. */
+/** Some releases drop a copy of a slice onto itself. */
 function movesNothing({ kind, reads, writes }: Thunk): boolean {
-  const isInPlace = ({ allocation, offset, size }: Thunk['reads'][number], at: number): boolean =>
-    size === 0 || (allocation === reads[at]?.allocation && offset === reads[at].offset);
-  return kind === 'kCopy' && writes.every(isInPlace);
+  return (
+    kind === 'kCopy' &&
+    writes.every(({ allocation, offset }, at) => allocation === reads[at]?.allocation && offset === reads[at].offset)
+  );
 }

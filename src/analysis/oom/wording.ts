@@ -88,7 +88,7 @@ function evidenceNotes(logged: LoggedReport, facts: Facts): string[] {
   const listed = sumOf(buffers, ({ bytes }) => bytes);
   if (whole && buffers.length > 0 && listed < whole / 2) {
     notes.push(
-      `The listed buffers explain only a small part: ${formatBytes(listed)} (${formatShare(listed, whole)}) of the program's ${formatBytes(whole)}.`,
+      `The listed buffers explain only ${listed < whole / 4 ? 'a small ' : ''}part: ${formatBytes(listed)} (${formatShare(listed, whole)}) of the program's ${formatBytes(whole)}.`,
     );
   }
   if (buffers.length === 0) notes.push('The log lists no buffer with a size.');
