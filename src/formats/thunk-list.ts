@@ -57,7 +57,8 @@ export function readThunkList(text: string, file: string): Parsed<ThunkRow[] | u
     if (label) {
       // XLA prints `condition:` at column 0 whatever the depth.
       if (label !== 'condition') closeTo(indent);
-      if (open.length > 0) open[open.length - 1].label = labelOf(label);
+      const owner = open.at(-1);
+      if (owner) [owner.label, owner.row.hasParts] = [labelOf(label), true];
       continue;
     }
     let match = ROW.exec(rest);

@@ -61,6 +61,8 @@ export interface ThunkRow {
   /** The instruction's name, in the few eras whose rows give it. */
   annotation?: string;
   launch?: string;
+  /** A label such as `body:` follows it, so the file does not hide its contents. */
+  hasParts?: boolean;
   children: ThunkRow[];
 }
 

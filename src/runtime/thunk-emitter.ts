@@ -1,3 +1,4 @@
+import { memoize } from '../model/collections';
 import { LIMITS } from '../model/limits';
 import { mainFile, type Module } from '../model/module';
 import { InputError } from '../model/problem';
@@ -18,8 +19,18 @@ function emitStep(context: EmitContext, instruction: Instruction, emitCallees: E
   return [{ ...thunkFor(context, instruction, instruction.opcode), children: emitCallees(instruction) }];
 }
 
+const emittedBefore = memoize<Module, Map<string, Thunk[]>>(() => new Map());
+
 /** The thunks of the entry computation. A platform without thunks gets its schedule in the same form. */
 export function emitThunks(module: Module, context: EmitContext): Thunk[] {
+  // Each of a module's thunk files is compared with the same prediction.
+  const key = JSON.stringify([context.platform, context.dialect]);
+  const thunks = emittedBefore(module).get(key) ?? emitEntry(module, context);
+  emittedBefore(module).set(key, thunks);
+  return thunks;
+}
+
+function emitEntry(module: Module, context: EmitContext): Thunk[] {
   const emit = context.platform === 'gpu' ? emitGpu : context.platform === 'cpu' ? emitCpu : emitStep;
   let visited = 0;
   const emitComputation = (computation: Computation, depth: number): Thunk[] => {

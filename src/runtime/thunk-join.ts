@@ -135,7 +135,7 @@ class Joiner {
 
   thunkOf(row: ThunkRow): Thunk {
     const thunk = placed(this.join(row), row, this.file);
-    const isHidden = row.children.length === 0 && HIDING.has(familyOf(row.kind));
+    const isHidden = row.children.length === 0 && !row.hasParts && HIDING.has(familyOf(row.kind));
     if (!isHidden) thunk.children = row.children.map((child) => this.thunkOf(child));
     return thunk;
   }

@@ -135,20 +135,21 @@ class Matcher implements Matching {
       stretch.every((row, at) => !isFamiliar(row) || this.fits(row, predicted[at]));
     // A kind that is never predicted either stands in for a predicted one, or is an extra such as a memset.
     const rows = isOneForOne ? stretch : stretch.filter(isFamiliar);
-    const unpaired = new Set(predicted);
-    align(rows, predicted, (row, thunk) => !isFamiliar(row) || this.fits(row, thunk)).forEach((pairing, at) => {
+    const pairings = align(rows, predicted, (row, thunk) => !isFamiliar(row) || this.fits(row, thunk));
+    const paired = new Set(pairings.map((pairing) => pairing?.candidate));
+    const lacking = predicted.filter((thunk) => !paired.has(thunk) && !isWait(thunk.kind) && !movesNothing(thunk));
+    const isWhole = lacking.length <= stretch.length - rows.length;
+    pairings.forEach((pairing, at) => {
       if (!pairing) return;
-      unpaired.delete(pairing.candidate);
-      const isCertain = pairing.isCertain && isFamiliar(rows[at]);
+      const isCertain = pairing.isCertain && isWhole && isFamiliar(rows[at]);
       this.accept(rows[at], { predicted: pairing.candidate, by: 'position', isCertain });
     });
-    if (rows.length < stretch.length) return;
-    for (const thunk of unpaired) if (!isWait(thunk.kind) && !movesNothing(thunk)) this.missing.push(thunk);
+    if (!isWhole) for (const thunk of lacking) this.missing.push(thunk);
   }
 
   private accept(row: ThunkRow, match: Match): void {
     this.matches.set(row, match);
-    if (row.children.length === 0) return;
+    if (row.children.length === 0 && !row.hasParts) return;
     const rowParts = groupBy(row.children, ({ label }) => label);
     const predictedParts = groupBy(match.predicted.children, ({ label }) => label);
     for (const label of new Set([...rowParts.keys(), ...predictedParts.keys()])) {
