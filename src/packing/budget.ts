@@ -1,6 +1,6 @@
 import type { SearchControl } from './types';
 
-/** Some seconds of search, for a caller who gave no other way to end it. */
+/** For a caller who gave no other way to end the search: about ten seconds on a few hundred blocks. */
 const DEFAULT_NODES = 2_000_000;
 /** Roughly how many array entries a solver may visit between two calls of `shouldStop`. */
 const WORK_PER_POLL = 100_000;

@@ -44,11 +44,15 @@ export interface Solution extends Layout {
 
 export type Solver = (problem: Problem, goal: Goal, budget: Budget) => Solution;
 
-const SEARCH_KEYS: RankKey[][] = [
-  ['load', 'width', 'area'],
+/** Most restarts favour the items that cross the sections at fault. One in each cycle takes the next of these orders. */
+const OTHER_KEYS: RankKey[][] = [
   ['load', 'area', 'width'],
   ['width', 'area', 'load'],
+  ['load', 'width', 'area'],
 ];
+const RESTARTS_PER_CYCLE = 3;
+/** Blame feeds on itself and can hold the search in one corner, so it is forgotten now and then. */
+const RESTARTS_PER_AMNESTY = 9;
 const DEAD_ENDS_PER_RESTART = 400;
 const SETUP_WORK_PER_ITEM = 300;
 
@@ -73,9 +77,12 @@ export class SearchLane implements Lane {
       this.restarts = 0;
     }
     this.probe.target = target;
-    const cycle = Math.floor(this.restarts / SEARCH_KEYS.length);
-    const keys = SEARCH_KEYS[this.restarts++ % SEARCH_KEYS.length];
-    const order = orderByKeys(measures, keys, cycle > 0 ? 0.5 * random() : 0, random);
+    if (this.restarts % RESTARTS_PER_AMNESTY === 0) this.probe.activity.fill(0);
+    const cycle = Math.floor(this.restarts / RESTARTS_PER_CYCLE);
+    const order =
+      ++this.restarts % RESTARTS_PER_CYCLE === 0
+        ? orderByKeys(measures, OTHER_KEYS[cycle % OTHER_KEYS.length], 0.3 * random(), random)
+        : orderBy([this.probe.blameOfItems(this.problem), measures.load, measures.width]);
     budget.spend(SETUP_WORK_PER_ITEM * order.length);
     const verdict = search.run(
       this.probe,

@@ -40,7 +40,8 @@ export class LowestFirst {
       if (blocked >= 0) return index.add(first + blocked);
       const aligned = alignUp(level, alignment);
       const offset = pin ?? pins?.lowestFit(items[item], aligned) ?? aligned;
-      if (offset > level) return events.push(offset, ~item);
+      // Only pins make an item wait: waiting out every alignment would take quadratic time.
+      if (offset > (pin === undefined ? aligned : level)) return events.push(offset, ~item);
       offsets[item] = offset;
       pieces.forEach(({ from, to, size }, position) => {
         busy.fill(from, to, true);

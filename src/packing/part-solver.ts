@@ -19,6 +19,14 @@ import { Search } from './search';
 /** The search's memory grows with the pairs of pieces that overlap; this many take about 100 MB at worst. */
 const MOST_OVERLAPS = 4_000_000;
 
+/** A target some way down is reached almost as fast as one just under the best, so those get the most. */
+const SEARCH_LANES = [
+  { reach: 1, share: 5 },
+  { reach: 1 / 3, share: 6 },
+  { reach: 1 / 7, share: 6 },
+  { reach: 0, share: 2 },
+];
+
 interface Account {
   lane: Lane;
   share: number;
@@ -44,12 +52,12 @@ export class PartSolver {
     if (overlapCount(problem) <= MOST_OVERLAPS) {
       let search: Search | undefined;
       const shared = { search: () => (search ??= new Search(problem)), measures, random };
-      const [atBound, partWay, justUnder] = [1, 1 / 4, 0].map((reach) => new SearchLane(problem, reach, shared));
-      for (const lane of [atBound, partWay, justUnder]) open(lane, 4);
-      if (solveSubproblem) open(new ProjectionLane(problem, justUnder, solveSubproblem, random), 1);
+      const lanes = SEARCH_LANES.map(({ reach }) => new SearchLane(problem, reach, shared));
+      lanes.forEach((lane, index) => open(lane, SEARCH_LANES[index].share));
+      if (solveSubproblem) open(new ProjectionLane(problem, lanes[lanes.length - 1], solveSubproblem, random), 1);
     }
     if (solveSubproblem && problem.items.length >= 2 * SMALLEST_SUMMIT)
-      open(new SummitLane(problem, solveSubproblem, random), 2);
+      open(new SummitLane(problem, solveSubproblem, random), 3);
     open({ run: (_, budget) => ({ layout: this.greedy.next(budget) }) }, 1);
   }
 

@@ -1,6 +1,7 @@
 import { Nogoods } from './nogoods';
+import type { Problem } from './problem';
 
-const ACTIVITY_GROWTH = 1.03;
+const ACTIVITY_GROWTH = 1.05;
 const LARGEST_BUMP = 1e100;
 
 /** The question whether a layout fits under `target`, and what the search has learnt about it between restarts. */
@@ -26,5 +27,15 @@ export class Probe {
     if (this.bump < LARGEST_BUMP) return;
     this.activity.set(this.activity.map((activity) => activity / this.bump));
     this.bump = 1;
+  }
+
+  /** For each item, the activity of all the sections that it covers. */
+  blameOfItems({ items }: Problem): Float64Array {
+    const blame = new Float64Array(items.length);
+    items.forEach(({ pieces }, item) => {
+      for (const { from, to } of pieces)
+        for (let section = from; section < to; section++) blame[item] += this.activity[section];
+    });
+    return blame;
   }
 }

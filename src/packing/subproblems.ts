@@ -31,15 +31,13 @@ export class Summit {
     const { items, grain } = whole;
     const highestFirst = indices(items.length).sort((a, b) => original.offsets[b] - original.offsets[a]);
     this.freed = highestFirst.slice(0, count);
-    const tops = highestFirst
-      .slice(count)
-      .flatMap((item) =>
-        items[item].pieces.map(({ from, to, size }) => ({
-          start: from,
-          end: to - 1,
-          size: original.offsets[item] + size,
-        })),
-      );
+    const tops = highestFirst.slice(count).flatMap((item) =>
+      items[item].pieces.map(({ from, to, size }) => ({
+        start: from,
+        end: to - 1,
+        size: original.offsets[item] + size,
+      })),
+    );
     const ground: Item = { pieces: outline(tops), alignment: grain, pin: 0 };
     this.problem = compress([...this.freed.map((item) => items[item]), ground]);
     this.layout = layoutOf(this.problem, new Float64Array([...this.freed.map((item) => original.offsets[item]), 0]));

@@ -36,7 +36,7 @@ export interface RepackerOptions {
   stopWhenFits?: boolean;
   /**
    * Search nodes to spend. A search that ends by proof or by this budget is repeatable. The default is unlimited if
-   * the caller gives a `shouldStop`, and some seconds' worth otherwise.
+   * the caller gives a `shouldStop`, and two million otherwise.
    */
   nodeBudget?: number;
 }

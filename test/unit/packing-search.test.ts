@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { indices, luby, seededRandom } from '../../src/packing/arithmetic';
+import { solve } from '../../src/packing/auto';
 import { Budget } from '../../src/packing/budget';
 import { Greedy } from '../../src/packing/greedy';
 import type { Layout } from '../../src/packing/problem';
 import { measure } from '../../src/packing/ranking';
 import { prepare } from '../../src/packing/repacker';
 import { Search, type Verdict } from '../../src/packing/search';
+import { project, Summit } from '../../src/packing/subproblems';
 import type { Block } from '../../src/packing/types';
 import { assertLayout, repackVerified } from '../support/packing';
 import { fitsByBruteForce, perfectPacking, smallInstance } from '../support/packing-oracle';
@@ -101,5 +103,37 @@ describe('greedy passes', () => {
       const greedy = new Greedy(problem, measure(problem), random);
       for (let pass = 0; pass < 10; pass++) check(greedy.next(unlimited())!);
     }
+  });
+});
+
+describe('subproblems', () => {
+  const goal = { lowerBound: 0, maxSize: Infinity, stopWhenFits: false };
+
+  it('a projection never proves too much, and one on every section proves the optimum', () => {
+    for (let seed = 0; seed < 500; seed++) {
+      const random = seededRandom(seed);
+      const { blocks, alignment } = smallInstance(random);
+      const { problem } = prepare(blocks, alignment);
+      const { size } = repackVerified(blocks, { alignment });
+      const boundOn = (sections: number[]): number => solve(project(problem, sections), goal, unlimited()).provenBound;
+      assert.ok(boundOn(indices(problem.sectionCount).filter(() => random() < 0.6)) <= size, `seed ${seed}`);
+      assert.equal(boundOn(indices(problem.sectionCount)), size, `seed ${seed}`);
+    }
+  });
+
+  it('a summit that is solved again gives a valid layout, never higher and sometimes lower', () => {
+    let lowered = 0;
+    for (let seed = 0; seed < 200; seed++) {
+      const random = seededRandom(seed);
+      const { blocks, alignment } = smallInstance(random, 16);
+      const { problem, check } = solidProblem(blocks, alignment);
+      const before = new Greedy(problem, measure(problem), random).next(unlimited())!;
+      const summit = new Summit(problem, before, 1 + (seed % 8));
+      const after = summit.restore(solve(summit.problem, goal, unlimited()));
+      check(after);
+      assert.ok(after.height <= before.height, `seed ${seed}`);
+      if (after.height < before.height) lowered++;
+    }
+    assert.ok(lowered > 0);
   });
 });
