@@ -22,7 +22,8 @@ function importRules(folder) {
   const others = Object.keys(MAY_IMPORT).filter((other) => other !== folder && !MAY_IMPORT[folder].includes(other));
   const isFrontEnd = ['cli', 'extension', 'webview'].includes(folder);
   const patterns = others.map((other) => ({
-    regex: `^(\\.\\./)+${other}/`,
+    // The view calls the functions on a timeline itself, so that a saved report works with no host.
+    regex: `^(\\.\\./)+${other}/${folder === 'webview' && other === 'analysis' ? '(?!timeline/)' : ''}`,
     message: `src/${folder} may not run code from src/${other}.`,
     allowTypeImports: isFrontEnd ? [...CORE, 'service'].includes(other) : folder === 'formats' && other === 'packing',
   }));
@@ -30,7 +31,10 @@ function importRules(folder) {
   if (CORE.includes(folder) || folder === 'webview') {
     patterns.push({ regex: `^(node:.*|${builtinModules.join('|')})$`, message: `src/${folder} does no I/O.` });
   }
-  return { files: [`src/${folder}/**`], rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] } };
+  return {
+    files: [`src/${folder}/**`],
+    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+  };
 }
 
 export default tseslint.config(

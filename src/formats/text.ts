@@ -16,7 +16,7 @@ const LONGEST_PREFIX = 300;
  * and is taken off every line that has one like it.
  */
 export function splitLines(text: string, file: string, anchor?: RegExp): Parsed<TextFile> {
-  const raw = text.split(text.includes('\r') ? /\r{0,2}\n|\r/ : '\n', LIMITS.lines + 1);
+  const raw = plainText(text).split(text.includes('\r') ? /\r{0,2}\n|\r/ : '\n', LIMITS.lines + 1);
   if (raw.length > LIMITS.lines) {
     const problems = [{ file, line: 1, message: `The file has more than ${LIMITS.lines} lines, which is the limit.` }];
     return { result: { file, lines: [], endsWithNewline: true }, problems };
@@ -24,6 +24,13 @@ export function splitLines(text: string, file: string, anchor?: RegExp): Parsed<
   const prefix = anchor && prefixBefore(anchor, raw);
   const lines = raw.map((line) => (prefix ? line.replace(prefix, '') : line).trimEnd());
   return { result: { file, lines, endsWithNewline: lines.at(-1) === '' }, problems: [] };
+}
+
+/** A terminal adds colour codes, and a web page turns spaces into no-break ones. */
+function plainText(text: string): string {
+  // eslint-disable-next-line no-control-regex
+  const uncoloured = text.includes('\x1b') ? text.replace(/\x1b\[[\d;]{0,20}[mK]/g, '') : text;
+  return uncoloured.includes('\u00a0') ? uncoloured.replaceAll('\u00a0', ' ') : uncoloured;
 }
 
 function prefixBefore(anchor: RegExp, lines: readonly string[]): RegExp | undefined {

@@ -1,0 +1,40 @@
+// Bundles the extension, its worker, the webview and the command line into dist/. With --watch it keeps doing so.
+import * as esbuild from 'esbuild';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const isWatching = process.argv.includes('--watch');
+const common = { bundle: true, outdir: 'dist', metafile: true, sourcemap: isWatching, logLevel: 'warning' };
+const onNode = { ...common, platform: 'node', target: 'node20', external: ['vscode'] };
+const builds = [
+  { ...onNode, entryPoints: { extension: 'src/extension/main.ts', worker: 'src/service/worker.ts' } },
+  { ...onNode, entryPoints: { xlamem: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  { ...common, entryPoints: { webview: 'src/webview/main.tsx' }, target: 'chrome120', minify: !isWatching },
+];
+
+/** The bundles carry their libraries, so they must carry those libraries' licences too. */
+function writeNotices(results) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const packages = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
+  const notices = [...packages].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+    const file = readdirSync(folder).find((candidate) => /^licen[cs]e/i.test(candidate));
+    return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`;
+  });
+  writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices.join(`\n${'-'.repeat(80)}\n`));
+}
+
+if (isWatching) {
+  // .vscode/tasks.json waits for these two lines.
+  let running = 0;
+  const setup = (build) => {
+    build.onStart(() => void (running++ === 0 && console.log('[watch] build started')));
+    build.onEnd(() => void (--running === 0 && console.log('[watch] build finished')));
+  };
+  const contexts = await Promise.all(
+    builds.map((build) => esbuild.context({ ...build, plugins: [{ name: 'watch', setup }] })),
+  );
+  await Promise.all(contexts.map((context) => context.watch()));
+} else {
+  writeNotices(await Promise.all(builds.map((build) => esbuild.build(build))));
+}

@@ -1,0 +1,83 @@
+// Takes the pictures of the README and the guide, from the packaged extension in a real VS Code. Needs the shared dumps.
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startCodeServer } from '../test/support/code-server';
+import { EXAMPLE, fileIn, FIXTURES, ROOT, SHARED } from '../test/support/paths';
+import { launchChromium } from '../test/support/programs';
+import { Workbench } from '../test/support/workbench';
+
+const OUTPUT = join(ROOT, 'media/screenshots');
+
+async function main() {
+  const scratch = mkdtempSync(join(tmpdir(), 'xlamem-shots-'));
+  const folder = join(scratch, 'my-model');
+  cpSync(EXAMPLE, folder, { recursive: true });
+  for (const name of ['gpt', 'gpt_remat'])
+    cpSync(join(SHARED, `corpus/jax0.10-gpu-${name}`), join(folder, name), { recursive: true });
+  cpSync(fileIn(join(FIXTURES, 'oom'), /tpu.*hbm/), join(folder, 'train.log'));
+  mkdirSync(OUTPUT, { recursive: true });
+
+  const settings = { 'workbench.colorTheme': 'Default Dark Modern', 'breadcrumbs.enabled': false };
+  const server = await startCodeServer({ vsix: join(ROOT, 'xla-memory-inspector.vsix'), settings });
+  const browser = await launchChromium();
+  try {
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    const workbench = new Workbench(page);
+    const shoot = async (name: string) => {
+      await page.waitForTimeout(1500);
+      await page.screenshot({ path: join(OUTPUT, `${name}.png`) });
+    };
+    const afresh = () => workbench.palette('View: Close All Editors');
+    await page.goto(server.urlOf(folder));
+    await page.getByText('XLA Modules').waitFor();
+    await workbench.palette('View: Toggle Primary Side Bar Visibility');
+
+    await workbench.palette('XLA: Repack Allocations');
+    await workbench.pick('jit_spectral');
+    await workbench.view.getByRole('button', { name: 'Both' }).click();
+    await workbench.view.getByRole('row').nth(2).click();
+    await shoot('repack');
+
+    await afresh();
+    await workbench.palette('XLA: Show Memory Layout');
+    await workbench.pick('optimizations gpt', 'jit_train_step');
+    await workbench.view.getByRole('tab', { name: 'By source' }).click();
+    await workbench.view
+      .getByRole('row', { name: /models.py:47/ })
+      .getByRole('gridcell')
+      .nth(1)
+      .click();
+    await page.getByText('at peak').first().waitFor();
+    await shoot('peak');
+
+    await afresh();
+    await workbench.palette('XLA: Compare Memory with');
+    await workbench.pick('optimizations gpt', 'jit_train_step');
+    await page.getByText('Compare with which').waitFor();
+    await workbench.pick('gpt_remat');
+    await workbench.view.getByRole('row').nth(1).waitFor();
+    await shoot('compare');
+
+    await afresh();
+    await workbench.openFile('train.log');
+    await workbench.palette('XLA: Explain Out-of-Memory Error');
+    await workbench.pick('This file');
+    await workbench.view.getByRole('table').waitFor();
+    await shoot('out-of-memory');
+
+    await afresh();
+    await workbench.openFile('jit_spectral.sm_9.0a_gpu_after_optimizations-buffer-assignment.txt');
+    const lines = readFileSync(fileIn(EXAMPLE, /-buffer-assignment\.txt$/), 'utf8').split('\n');
+    await workbench.goToLine(lines.findLastIndex((line) => line.includes(' fft.')) + 1, 45);
+    await workbench.palette('Show or Focus Hover');
+    await page.getByText('Shares storage with').waitFor();
+    await shoot('hover');
+  } finally {
+    await browser.close();
+    server.stop();
+    rmSync(scratch, { recursive: true });
+  }
+}
+
+void main();

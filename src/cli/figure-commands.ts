@@ -1,0 +1,159 @@
+import { type Command, Option } from 'commander';
+import { text } from 'node:stream/consumers';
+import type { Grouping } from '../analysis/timeline/breakdown';
+import { formatBytes, formatChange, formatCount, formatShare } from '../model/bytes';
+import { sumOf } from '../model/collections';
+import type { OomReport } from '../model/oom';
+import { describeProblem } from '../model/problem';
+import { withoutLayout } from '../model/shape';
+import type { Summary } from '../service/figure-requests';
+import type { Ask } from '../service/in-process';
+import { moduleCommand, type ModuleOptions, size, wholeNumber } from './options';
+import { clip, complain, EXIT, leadingRows, type Paragraphs, print, table } from './output';
+
+function summaryText({ sentence, modules, unreadable }: Summary): Paragraphs {
+  const rows = modules.map((module) => [
+    modules.length > 1 ? module.stem : module.name,
+    ...[module.argumentBytes, module.outputBytes, module.aliasBytes, module.tempBytes, module.totalBytes].map(
+      formatBytes,
+    ),
+    module.peakBytes === null ? 'unknown' : formatBytes(module.peakBytes),
+  ]);
+  const spaces = modules.length === 1 && modules[0].spaces.length > 1 ? modules[0].spaces : [];
+  return [
+    sentence,
+    table(['module', '>arguments', '>outputs', '>aliased', '>temp', '>total', '>peak'], rows),
+    table(
+      ['memory space', '>total'],
+      spaces.map(({ name, bytes }) => [name, formatBytes(bytes)]),
+    ),
+    [...new Set(modules.flatMap(({ notes }) => notes))],
+    [...modules.flatMap(({ problems }) => problems.map(describeProblem)), ...unreadable],
+  ];
+}
+
+function oomText({ line, sentence, notes, shares, groups }: OomReport): Paragraphs {
+  const whole = sumOf(shares, ({ bytes }) => bytes);
+  return [
+    `Line ${line}: ${sentence}`,
+    table(
+      ['>size', '>share', 'part'],
+      shares.map(({ name, bytes }) => [formatBytes(bytes), formatShare(bytes, whole), name]),
+    ),
+    table(
+      ['>size', '>count', 'shape', 'made by', 'source'],
+      groups.map(({ bytes, count, shape, name, sourceFile, sourceLine }) => [
+        formatBytes(bytes),
+        count,
+        clip(withoutLayout(shape ?? 'unknown')),
+        clip(name, 60),
+        sourceFile ? `${sourceFile}:${sourceLine ?? '?'}` : '',
+      ]),
+    ),
+    notes,
+  ];
+}
+
+export function addFigureCommands(program: Command, ask: Ask): void {
+  moduleCommand(program, 'summary', 'what each module reserves, largest first')
+    .option('--budget <size>', "exit with status 1 if a module's device memory exceeds this", size)
+    .action(async (path: string, options: ModuleOptions & { budget?: number }) => {
+      const reply = await ask('summary', { target: { path, module: options.module }, budget: options.budget });
+      print(options, reply, () => summaryText(reply));
+      if (reply.fits === false) process.exitCode = EXIT.doesNotFit;
+      if (reply.fits !== null) return;
+      complain('A dump is not whole, so the budget cannot be checked.');
+      process.exitCode = EXIT.badInput;
+    });
+
+  moduleCommand(program, 'peak', 'what is alive at the peak, and which line made it')
+    .option('--step <n>', 'another step than the peak', wholeNumber)
+    .addOption(
+      new Option('--by <grouping>', 'what a row stands for').choices(['value', 'source', 'scope']).default('value'),
+    )
+    .action(async (path: string, options: ModuleOptions & { step?: number; by: Grouping }) => {
+      const { step, by } = options;
+      const reply = await ask('peak', { target: { path, module: options.module }, step, by });
+      const amount = (bytes: number): string[] => [formatBytes(bytes), formatShare(bytes, reply.bytes)];
+      const rows = leadingRows(
+        reply.rows,
+        ({ name, bytes, count, shape = '', role, file, line }) => [
+          ...amount(bytes),
+          name,
+          by === 'value' ? role : formatCount(count),
+          clip(withoutLayout(shape)),
+          by === 'value' && file ? `${file}:${line}` : '',
+        ],
+        (rest) => [
+          ...amount(sumOf(rest, ({ bytes }) => bytes)),
+          `(${formatCount(rest.length)} more; --json lists all)`,
+          '',
+          '',
+          '',
+        ],
+      );
+      const headings = by === 'value' ? ['value', 'in', 'shape', 'source'] : [by, '>values', 'largest', ''];
+      print(options, reply, () => [
+        reply.sentence,
+        table(['>size', '>share', ...headings], rows),
+        reply.notes,
+        reply.problems.map(describeProblem),
+      ]);
+    });
+
+  moduleCommand(program, 'diff', 'why memory changed between two compiles')
+    .argument('<other>', 'the later compile')
+    .option('--other-module <name>', "the later compile's module, if not the same as --module")
+    .action(async (path: string, other: string, options: ModuleOptions & { otherModule?: string }) => {
+      const { module, otherModule = module } = options;
+      const reply = await ask('diff', { before: { path, module }, after: { path: other, module: otherModule } });
+      const rows = leadingRows(
+        reply.rows,
+        ({ name, deltaBytes, before, after }) => [
+          formatChange(deltaBytes),
+          clip(name, 64),
+          clip(before.shapes),
+          clip(after.shapes),
+        ],
+        (rest) => [
+          formatChange(sumOf(rest, ({ deltaBytes }) => deltaBytes)),
+          `(${rest.length} more; --json lists all)`,
+          '',
+          '',
+        ],
+      );
+      print(options, reply, () => [
+        reply.sentence,
+        table(['>change', 'at the peak', 'only before', 'only after'], rows),
+        reply.notes,
+      ]);
+    });
+
+  moduleCommand(program, 'findings', 'what would make it smaller').action(
+    async (path: string, options: ModuleOptions) => {
+      const reply = await ask('findings', { target: { path, module: options.module } });
+      print(options, reply, () => [
+        reply.sentence,
+        ...reply.findings.map(({ title, bytes, isUpperBound, evidence, advice, values }) => [
+          `${title}: ${isUpperBound ? 'up to ' : ''}${formatBytes(bytes)}`,
+          `  ${evidence}`,
+          ...values.map((value) =>
+            `    ${formatBytes(value.bytes).padStart(9)}  ${value.name}  ${clip(value.shape)}  ${value.source ?? ''}`.trimEnd(),
+          ),
+          `  ${advice}`,
+        ]),
+      ]);
+    },
+  );
+
+  program
+    .command('oom')
+    .description('what an out-of-memory error means')
+    .argument('<log>', 'a file that holds the error, or - for standard input')
+    .option('--json', 'print one JSON object')
+    .action(async (path: string, options: ModuleOptions) => {
+      const target = path === '-' ? { path: 'standard input', text: await text(process.stdin) } : { path };
+      const reply = await ask('oom', { target });
+      print(options, reply, () => [...reply.reports.flatMap(oomText), reply.problems.map(describeProblem)]);
+    });
+}

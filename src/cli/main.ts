@@ -1,0 +1,32 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { InputError } from '../model/problem';
+import { inProcessService } from '../service/in-process';
+import { addFigureCommands } from './figure-commands';
+import { complain, EXIT, showProgress } from './output';
+import { addPlanCommands } from './plan-commands';
+import { addRuntimeCommands } from './runtime-commands';
+
+const program = new Command('xlamem')
+  .description('Explains the memory of a program compiled by XLA. Get a dump with XLA_FLAGS=--xla_dump_to=DIR.')
+  .version(version)
+  .addHelpText('after', '\nExit status: 0 done, 1 does not fit, 2 bad input or usage.')
+  .configureOutput({ outputError: (message) => complain(message.replace(/^error: /, '').trim()) })
+  .exitOverride();
+
+const ask = inProcessService(showProgress);
+addFigureCommands(program, ask);
+addPlanCommands(program, ask);
+addRuntimeCommands(program, ask);
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') complain(`standard output: ${error.message}`);
+  process.exit(error.code === 'EPIPE' ? undefined : EXIT.badInput);
+});
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof InputError) complain(error.message);
+  else if (!(error instanceof CommanderError)) complain(`internal error, please report it: ${String(error)}`);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+});

@@ -1,0 +1,67 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { InputError } from '../model/problem';
+import type { ServiceClient } from '../service/client';
+import { parseDumpName } from '../service/recognise';
+import { askForDump, oneModule } from './dialogs';
+import type { LayoutViews } from './layout-views';
+import { plain, showFailure } from './messages';
+import { isDump, pathOf, uriOfTab } from './targets';
+
+/** What the commands share. */
+export interface Services {
+  context: vscode.ExtensionContext;
+  service: ServiceClient;
+  views: LayoutViews;
+}
+
+/** `second` lets a script or a key binding give the other file of a command, which otherwise asks for it. */
+type ModuleAction = (uri: vscode.Uri, second: vscode.Uri | undefined) => Promise<unknown>;
+
+export function registerCommand(
+  { context }: Services,
+  name: string,
+  run: (...args: unknown[]) => Promise<unknown>,
+): void {
+  context.subscriptions.push(
+    vscode.commands.registerCommand(`xlaMemory.${name}`, (...args: unknown[]) => run(...args).catch(showFailure)),
+  );
+}
+
+/** A command on one module: the one clicked, else the one in front, else the one that the user picks. */
+export function registerModuleCommand(services: Services, name: string, action: ModuleAction): void {
+  registerCommand(services, name, async (first, second) => {
+    const uri = await resolveModule(services, first instanceof vscode.Uri ? first : undefined);
+    // The Explorer passes its whole selection second.
+    const others: unknown[] = Array.isArray(second)
+      ? second.filter((other) => String(other) !== String(first))
+      : [second];
+    const other = Array.isArray(second) && name !== 'compare' ? undefined : others[0];
+    return uri && action(uri, other instanceof vscode.Uri ? other : undefined);
+  });
+}
+
+async function resolveModule(
+  { service, views }: Services,
+  given: vscode.Uri | undefined,
+): Promise<vscode.Uri | undefined> {
+  if (given) return oneModule(service, given);
+  const inFront = views.activeUri ?? uriOfTab(vscode.window.tabGroups.activeTabGroup.activeTab);
+  if (inFront) {
+    try {
+      return await oneModule(service, inFront);
+    } catch (error) {
+      if (!(error instanceof InputError) || looksLikeDump(inFront)) throw error;
+      // From the user's program, the dump meant is the one on screen beside it.
+      if (views.uris.length === 1 && inFront.path.endsWith('.py')) return views.uris[0];
+      void vscode.window.showWarningMessage(plain(error.message.replace(pathOf(inFront), basename(inFront.path))));
+    }
+  }
+  const picked = await askForDump('Which XLA dump?');
+  return picked && oneModule(service, picked);
+}
+
+function looksLikeDump(uri: vscode.Uri): boolean {
+  const document = vscode.window.activeTextEditor?.document;
+  return parseDumpName(basename(uri.path)) !== undefined || (document !== undefined && isDump(document));
+}

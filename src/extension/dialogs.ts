@@ -1,0 +1,76 @@
+import { homedir } from 'node:os';
+import { dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { formatBytes } from '../model/bytes';
+import type { ServiceClient } from '../service/client';
+import { targetOf } from './targets';
+
+export function folderNear(uri: vscode.Uri | undefined): vscode.Uri {
+  if (uri?.scheme === 'file') return vscode.Uri.file(dirname(uri.fsPath));
+  return vscode.workspace.workspaceFolders?.[0].uri ?? vscode.Uri.file(homedir());
+}
+
+/** Returns the path chosen. The first offer is the workspace, since a dump folder is often temporary. */
+export async function saveAs(near: vscode.Uri, name: string): Promise<string | undefined> {
+  const folder = vscode.workspace.workspaceFolders?.[0].uri ?? folderNear(near);
+  const defaultUri = vscode.Uri.joinPath(folder, name.replace(/[^\w.-]/g, '_'));
+  return (await vscode.window.showSaveDialog({ defaultUri }))?.fsPath;
+}
+
+export async function pickPath(
+  title: string,
+  kind: 'file' | 'folder',
+  near?: vscode.Uri,
+): Promise<vscode.Uri | undefined> {
+  const options = {
+    title,
+    defaultUri: folderNear(near),
+    canSelectFiles: kind === 'file',
+    canSelectFolders: kind === 'folder',
+  };
+  return (await vscode.window.showOpenDialog(options))?.[0];
+}
+
+const MOST_OFFERED = 200;
+export const DUMP_GLOB =
+  '**/*{-buffer-assignment.txt,after_optimizations.hlo.pb,after_optimizations.hlo.pb.gz,.hlo_proto.pb}';
+
+/** Offers the workspace's dumps, and ways to browse for another. */
+export async function askForDump(title: string, except?: vscode.Uri): Promise<vscode.Uri | undefined> {
+  const found = await vscode.workspace.findFiles(DUMP_GLOB, undefined, MOST_OFFERED);
+  const baseOf = ({ path }: vscode.Uri): string => path.replace(/(-buffer-assignment\.txt|\.hlo\.pb(\.gz)?)$/, '');
+  const distinct = new Map(found.sort((a, b) => b.path.localeCompare(a.path)).map((uri) => [baseOf(uri), uri]));
+  if (except) distinct.delete(baseOf(except));
+  const choices: (vscode.QuickPickItem & { uri?: vscode.Uri; browse?: 'file' | 'folder' })[] = [
+    ...[...distinct].reverse().map(([base, uri]) => ({
+      label: base.slice(base.lastIndexOf('/') + 1),
+      description: vscode.workspace.asRelativePath(folderNear(uri)),
+      uri,
+    })),
+    { label: '$(folder) Choose a dump folder…', browse: 'folder' },
+    { label: '$(file) Choose a file…', browse: 'file' },
+  ];
+  const placeHolder = 'XLA writes a dump when you run with XLA_FLAGS=--xla_dump_to=DIR';
+  const choice = await vscode.window.showQuickPick(choices, { title, placeHolder, matchOnDescription: true });
+  return choice?.browse ? pickPath(title, choice.browse, except) : choice?.uri;
+}
+
+/** Narrows a folder of several modules to the one that the user picks. */
+export async function oneModule(service: ServiceClient, uri: vscode.Uri): Promise<vscode.Uri | undefined> {
+  const target = targetOf(uri);
+  if ((await service.call('countModules', { target })) === 1) return uri;
+  const choices = service
+    .call('summary', { target, brief: true })
+    .then(({ modules }) =>
+      modules.map(({ name, stem, totalBytes, file }) => ({
+        label: name,
+        description: `${formatBytes(totalBytes)} · ${stem}`,
+        file,
+      })),
+    );
+  const choice = await vscode.window.showQuickPick(choices, {
+    title: 'Which module? The largest is first.',
+    matchOnDescription: true,
+  });
+  return choice && vscode.Uri.file(choice.file);
+}

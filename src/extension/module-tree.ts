@@ -1,0 +1,113 @@
+import { basename, dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { formatBytes } from '../model/bytes';
+import { ServiceClient } from '../service/client';
+import type { Summary } from '../service/figure-requests';
+import { registerCommand, type Services } from './commands';
+import { DUMP_GLOB, pickPath } from './dialogs';
+import { messageOf } from './messages';
+
+const VIEW_ID = 'xlaMemory.modules';
+const SETTLE_MS = 1000;
+const MOST_FILES_FOUND = 20_000;
+
+type Node = { folder: string } | { module: Summary['modules'][number] } | { message: string };
+
+/** The Explorer's list of dump folders and their modules, largest first. */
+export function registerModuleTree(services: Services, workerScript: string): void {
+  const { context, views } = services;
+  const changed = new vscode.EventEmitter<void>();
+  const addedFolders = new Set<string>();
+  let folders: string[] = [];
+  let timer: NodeJS.Timeout | undefined;
+
+  const refresh = async (): Promise<void> => {
+    const found = await vscode.workspace.findFiles(DUMP_GLOB, undefined, MOST_FILES_FOUND);
+    folders = [...new Set([...addedFolders, ...found.map(({ fsPath }) => dirname(fsPath)).sort()])];
+    await vscode.commands.executeCommand('setContext', 'xlaMemory.hasDumps', folders.length > 0);
+    changed.fire();
+  };
+  const refreshSoon = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => void refresh(), SETTLE_MS);
+  };
+
+  const modulesIn = async (folder: string): Promise<Node[]> => {
+    // A thread of its own keeps a long listing from delaying hovers, and frees all that it read.
+    const lister = new ServiceClient(workerScript);
+    try {
+      const { modules, unreadable } = await lister.call('summary', { target: { path: folder }, brief: true });
+      return [...modules.map((module) => ({ module })), ...unreadable.map((message) => ({ message }))];
+    } catch (error) {
+      return [{ message: messageOf(error) }];
+    } finally {
+      lister.dispose();
+    }
+  };
+
+  const watcher = vscode.workspace.createFileSystemWatcher(DUMP_GLOB);
+  context.subscriptions.push(
+    watcher,
+    new vscode.Disposable(() => clearTimeout(timer)),
+    ...[watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete].map((event) => event(refreshSoon)),
+    vscode.window.registerTreeDataProvider<Node>(VIEW_ID, {
+      onDidChangeTreeData: changed.event,
+      getChildren: (node) =>
+        node ? ('folder' in node ? modulesIn(node.folder) : []) : folders.map((folder) => ({ folder })),
+      getTreeItem: (node) =>
+        treeItemOf(node, folders.length === 1 || ('folder' in node && addedFolders.has(node.folder))),
+    }),
+    views.onDidFocus(({ scheme, fsPath }) => {
+      if (
+        scheme === 'file' &&
+        !/\.csv$/i.test(fsPath) &&
+        !folders.includes(dirname(fsPath)) &&
+        !addedFolders.has(dirname(fsPath))
+      ) {
+        addedFolders.add(dirname(fsPath));
+        void refresh();
+      }
+    }),
+  );
+
+  registerCommand(services, 'refreshModules', refresh);
+  registerCommand(services, 'openDumpFolder', async (given) => {
+    const folder = given instanceof vscode.Uri ? given : await pickPath('The folder given to --xla_dump_to', 'folder');
+    if (!folder) return;
+    addedFolders.add(folder.fsPath);
+    await refresh();
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+  });
+  void refresh();
+}
+
+function treeItemOf(node: Node, isExpanded: boolean): vscode.TreeItem {
+  if ('message' in node)
+    return {
+      label: node.message.replace(/^.*[\\/](?=[^\\/]*?:)/, ''),
+      tooltip: node.message,
+      iconPath: new vscode.ThemeIcon('warning'),
+    };
+  if ('folder' in node) {
+    const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+    return {
+      id: node.folder,
+      label: basename(node.folder),
+      tooltip: node.folder,
+      collapsibleState: isExpanded ? Expanded : Collapsed,
+    };
+  }
+  const { name, stem, file, totalBytes, tempBytes, complete, problems } = node.module;
+  return {
+    label: name,
+    description: `${complete ? '' : 'at least '}${formatBytes(totalBytes)}`,
+    tooltip: [
+      `${stem}: ${formatBytes(totalBytes)}, of which ${formatBytes(tempBytes)} temporaries`,
+      problems.at(0)?.message ?? '',
+    ]
+      .join('\n')
+      .trim(),
+    iconPath: new vscode.ThemeIcon(problems.length > 0 ? 'warning' : 'graph'),
+    command: { title: 'Show Memory Layout', command: 'xlaMemory.showLayout', arguments: [vscode.Uri.file(file)] },
+  };
+}

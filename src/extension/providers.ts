@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import type { CursorRequest, OutlineEntry, Place } from '../service/editor-requests';
+import type { Services } from './commands';
+import { cardMarkdown, quietly } from './messages';
+import { DUMP_SELECTOR, isDump, targetOf, uriOf } from './targets';
+
+const SYMBOL_KINDS: Record<OutlineEntry['kind'], vscode.SymbolKind> = {
+  allocation: vscode.SymbolKind.Struct,
+  value: vscode.SymbolKind.Variable,
+  computation: vscode.SymbolKind.Function,
+};
+const SELECTION_SETTLE_MS = 80;
+
+function cursorAt(document: vscode.TextDocument, { line, character }: vscode.Position): CursorRequest {
+  return { target: targetOf(document.uri), line: line + 1, character, lineText: document.lineAt(line).text };
+}
+
+function locationOf({ file, line, column = 0, length = 0 }: Place): vscode.Location {
+  return new vscode.Location(uriOf(file), new vscode.Range(line - 1, column, line - 1, column + length));
+}
+
+function symbolOf({ kind, name, detail, line, endLine, children }: OutlineEntry): vscode.DocumentSymbol {
+  const range = new vscode.Range(line - 1, 0, endLine - 1, 10_000);
+  const symbol = new vscode.DocumentSymbol(
+    name || '(unnamed)',
+    detail,
+    SYMBOL_KINDS[kind],
+    range,
+    new vscode.Range(range.start, range.start),
+  );
+  symbol.children = children.map(symbolOf);
+  return symbol;
+}
+
+/** Hovers, navigation and lenses in a module's text files, and the link from the text cursor to the layout view. */
+export function registerProviders({ context, service, views }: Services, onDidPlan: vscode.Event<void>): void {
+  const { languages } = vscode;
+  const outline = async ({ uri }: vscode.TextDocument): Promise<OutlineEntry[] | undefined> =>
+    quietly(service.call('outline', { target: targetOf(uri) }));
+  let selectionTimer: NodeJS.Timeout | undefined;
+  const followSelection = async ({ document, selection }: vscode.TextEditor): Promise<void> => {
+    const found = await quietly(service.call('valueAtCursor', cursorAt(document, selection.active)));
+    if (found) views.send(found.main, { type: 'select', id: found.id });
+  };
+
+  context.subscriptions.push(
+    languages.registerHoverProvider(DUMP_SELECTOR, {
+      async provideHover(document, position) {
+        const cards = await quietly(service.call('hover', cursorAt(document, position)));
+        return cards?.length ? new vscode.Hover(cards.map(cardMarkdown)) : undefined;
+      },
+    }),
+    languages.registerDefinitionProvider(DUMP_SELECTOR, {
+      provideDefinition: async (document, position) =>
+        (await quietly(service.call('definition', cursorAt(document, position))))?.map(locationOf),
+    }),
+    languages.registerReferenceProvider(DUMP_SELECTOR, {
+      provideReferences: async (document, position) =>
+        (await quietly(service.call('references', cursorAt(document, position))))?.map(locationOf),
+    }),
+    languages.registerDocumentSymbolProvider(DUMP_SELECTOR, {
+      provideDocumentSymbols: async (document) => (await outline(document))?.map(symbolOf),
+    }),
+    languages.registerFoldingRangeProvider(DUMP_SELECTOR, {
+      async provideFoldingRanges(document) {
+        const ranges = (await outline(document))?.map(
+          ({ line, endLine }) => new vscode.FoldingRange(line - 1, endLine - 1),
+        );
+        // With no answer the editor folds by indentation, which suits the other files.
+        return ranges?.length ? ranges.filter(({ start, end }) => end > start) : undefined;
+      },
+    }),
+    languages.registerCodeLensProvider(DUMP_SELECTOR, {
+      onDidChangeCodeLenses: onDidPlan,
+      async provideCodeLenses({ uri }) {
+        const arenas = (await quietly(service.call('arenaLenses', { target: targetOf(uri) }))) ?? [];
+        const lens = (line: number, title: string, command: string): vscode.CodeLens =>
+          new vscode.CodeLens(new vscode.Range(line - 1, 0, line - 1, 0), { title, command, arguments: [uri] });
+        return arenas.flatMap(({ line, text }) => [
+          lens(line, text, 'xlaMemory.showLayout'),
+          lens(line, 'Repack', 'xlaMemory.repack'),
+        ]);
+      },
+    }),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+      if (views.uris.length === 0 || !isDump(textEditor.document) || textEditor !== vscode.window.activeTextEditor)
+        return;
+      clearTimeout(selectionTimer);
+      selectionTimer = setTimeout(() => void followSelection(textEditor), SELECTION_SETTLE_MS);
+    }),
+  );
+}

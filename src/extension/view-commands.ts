@@ -1,0 +1,94 @@
+import * as vscode from 'vscode';
+import type { Tab } from '../service/view-protocol';
+import { registerCommand, registerModuleCommand, type Services } from './commands';
+import { folderNear, pickPath, saveAs } from './dialogs';
+import { tell } from './messages';
+import { budgetSetting } from './settings';
+import { targetOf } from './targets';
+
+const TAB_COMMANDS: Record<string, Tab> = { showThunks: 'thunks', buildArgIndex: 'args', showFindings: 'findings' };
+
+export function registerViewCommands(services: Services): void {
+  const { context, service, views } = services;
+  registerModuleCommand(services, 'showLayout', (uri) => views.show(uri));
+  for (const [name, tab] of Object.entries(TAB_COMMANDS)) {
+    registerModuleCommand(services, name, (uri) => views.show(uri, { type: 'tab', tab }));
+  }
+
+  const exports = {
+    exportReport: ['saveReport', '.html'],
+    exportArgsJson: ['saveArgs', '.args.json'],
+    exportArgsHeader: ['saveArgs', '.h'],
+  } as const;
+  for (const [command, [request, suffix]] of Object.entries(exports)) {
+    registerModuleCommand(services, command, async (uri, given) => {
+      const target = targetOf(uri);
+      const output = given?.fsPath ?? (await saveAs(uri, (await service.call('inspect', { target })).name + suffix));
+      if (!output) return;
+      await service.call(request, { target, output, budget: budgetSetting() });
+      tell(`Saved ${output}.`);
+    });
+  }
+
+  registerModuleCommand(services, 'checkFeeds', (uri) => checkFeeds(services, uri));
+
+  registerCommand(services, 'openExample', async () => {
+    const folder = vscode.Uri.joinPath(context.extensionUri, 'examples', 'spectral');
+    const { paths } = await service.call('inspect', { target: targetOf(folder) });
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(paths[0]));
+    await views.show(vscode.Uri.file(paths[0]));
+  });
+}
+
+async function checkFeeds({ service, views }: Services, uri: vscode.Uri): Promise<void> {
+  const target = targetOf(uri);
+  await views.show(uri, { type: 'tab', tab: 'feeds' });
+  const { feeds } = await service.call('feeds', { target });
+  const choices = [
+    { label: 'Check infeed data…', detail: 'NumPy .npy files or raw buffers', direction: 'infeed', writes: false },
+    {
+      label: 'Check infeed data and write raw buffers…',
+      detail: "In the program's layout",
+      direction: 'infeed',
+      writes: true,
+    },
+    {
+      label: 'Convert outfeed buffers to .npy…',
+      detail: 'Raw buffers that the program wrote',
+      direction: 'outfeed',
+      writes: true,
+    },
+  ].filter(({ direction }) => feeds.some((feed) => feed.direction === direction));
+  const choice =
+    choices.length > 0 && (await vscode.window.showQuickPick(choices, { title: 'Check Infeed and Outfeed' }));
+  if (!choice) return;
+  const files = await pickInOrder(uri);
+  const output =
+    files.length > 0 && choice.writes ? await pickPath('Where to write the converted files', 'folder', uri) : undefined;
+  if (files.length === 0 || (choice.writes && !output)) return;
+  const report = await service.call('feeds', { target, [choice.direction]: files, output: output?.fsPath });
+  await views.show(uri, { type: 'feeds', report });
+}
+
+/** Order matters in a queue, and a file dialog keeps none: so files are added a pick at a time, each pick by name. */
+async function pickInOrder(near: vscode.Uri): Promise<string[]> {
+  const files: vscode.Uri[] = [];
+  for (let isDone = false; !isDone;) {
+    const defaultUri = folderNear(files.at(-1) ?? near);
+    const picked = await vscode.window.showOpenDialog({
+      title: 'The next files of the queue',
+      defaultUri,
+      canSelectMany: true,
+    });
+    if (!picked) return [];
+    files.push(...picked.sort((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true })));
+    const queue = files.map(({ path }) => path.slice(path.lastIndexOf('/') + 1)).join(', ');
+    const choice = await vscode.window.showQuickPick([
+      { label: 'Check these', detail: queue },
+      { label: 'Add more files…' },
+    ]);
+    if (!choice) return [];
+    isDone = choice.detail !== undefined;
+  }
+  return files.map(({ fsPath }) => fsPath);
+}

@@ -1,0 +1,32 @@
+const LIBRARY =
+  /[\\/](site|dist)-packages[\\/]|(^|[\\/])jax[\\/]_src[\\/]|[\\/]lib[\\/]python\d[\d.]*[\\/]|^<|^dummy_file/;
+
+export function isLibraryPath(path: string): boolean {
+  return LIBRARY.test(path);
+}
+
+function segmentsOf(path: string): string[] {
+  return path.split(/[\\/]/).filter((segment) => segment && segment !== '.');
+}
+
+/** The last segment of a path from any platform. */
+export function fileNameOf(path: string): string {
+  return segmentsOf(path).at(-1) ?? path;
+}
+
+/** How many trailing segments two paths share: the evidence that they are one file on two machines. */
+export function sharedTail(a: string, b: string): number {
+  const [first, second] = [segmentsOf(a).reverse(), segmentsOf(b).reverse()];
+  const differsAt = first.findIndex((segment, at) => segment !== second[at]);
+  return differsAt < 0 ? first.length : differsAt;
+}
+
+/** The candidates that `path` most likely is. A library's file needs its folder to match too, since names repeat. */
+export function bestMatches<T>(path: string, candidates: readonly T[], pathOf: (candidate: T) => string): T[] {
+  const scores = candidates.map((candidate) => {
+    const score = sharedTail(path, pathOf(candidate));
+    return score === 1 && isLibraryPath(path) !== isLibraryPath(pathOf(candidate)) ? 0 : score;
+  });
+  const best = scores.reduce((highest, score) => Math.max(highest, score), 1);
+  return candidates.filter((_, at) => scores[at] === best);
+}

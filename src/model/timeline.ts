@@ -1,0 +1,62 @@
+import type { Role } from './assignment';
+import type { Frame } from './program';
+
+/** A value, with all that views say about it. */
+export interface Item {
+  id: number;
+  name: string;
+  allocation: number;
+  offset: number;
+  size: number;
+  /** The steps at which its bytes are held, both included. */
+  start: number;
+  end: number;
+  /** Why it is held throughout, if it is. */
+  heldThroughout?: 'tuple table' | 'no live range';
+  /** Items with one group share storage, and count once. */
+  group: number;
+  shape: string;
+  opcode?: string;
+  opName?: string;
+  /** Indices in `Timeline.frames`: the line to blame, and the innermost frame of its call stack. */
+  source?: number;
+  stack?: number;
+  /** Set when the source is borrowed from this related instruction, the value having none of its own. */
+  sourceFrom?: string;
+  users: string[];
+}
+
+/** An allocation. */
+export interface Region {
+  index: number;
+  size: number;
+  role: Role;
+  color: number;
+  space: string;
+  parameterNumber?: number;
+  /** The id of the item that an allocation other than an arena exists for. */
+  owner?: number;
+  /** Arenas only, where live ranges are known. */
+  lowerBound?: number;
+}
+
+/** A module's memory over time, as plain data that can cross to a worker, a webview or a saved page. */
+export interface Timeline {
+  /** Zero when there are no live ranges. */
+  steps: number;
+  /** The instruction at each step, if known. */
+  schedule: string[];
+  /** By allocation index. */
+  regions: Region[];
+  items: Item[];
+  frames: Frame[];
+}
+
+/** New offsets by item id. */
+export type Offsets = ReadonlyMap<number, number>;
+
+/** Labelled facts, as a hover or a detail panel shows them. Every string is plain text. */
+export interface Card {
+  title: string;
+  rows: [label: string, text: string][];
+}

@@ -1,0 +1,16 @@
+import { type Context, newCancelFlag, solveNow } from './context';
+import { handle, type Params, type Reply, type RequestName } from './requests';
+import { Sessions } from './sessions';
+
+export type Ask = <K extends RequestName>(name: K, params: Params<K>) => Promise<Reply<K>>;
+
+/** The service on the caller's own thread, for a program that has nothing else to do meanwhile. */
+export function inProcessService(onProgress: Context['onProgress'] = () => undefined): Ask {
+  const context: Context = {
+    sessions: new Sessions(),
+    solve: (name, job, limits) => Promise.resolve(solveNow(name, job, limits)),
+    cancelled: newCancelFlag(),
+    onProgress,
+  };
+  return (name, params) => handle(name, params, context);
+}

@@ -1,0 +1,44 @@
+import type { Context } from './context';
+import * as editor from './editor-requests';
+import { planText, saveArena, saveArgs, saveFile, savePlan } from './export-requests';
+import { diff, findings, peak, summary } from './figure-requests';
+import { locate, type Target } from './locate';
+import { explainOom } from './oom-requests';
+import { repack, tune } from './plan-requests';
+import { args, feeds, layout, saveReport, thunks } from './view-requests';
+
+/** Everything that a front end can ask. The types of calls and replies derive from this table. */
+const HANDLERS = {
+  summary,
+  repack,
+  tune,
+  peak,
+  diff,
+  findings,
+  layout,
+  thunks,
+  args,
+  feeds,
+  oom: ({ target }: { target: Target }) => explainOom(target),
+  planText,
+  savePlan,
+  saveArena,
+  saveArgs,
+  saveFile,
+  saveReport,
+  ...editor,
+  countModules: ({ target }: { target: Target }): number => {
+    const located = locate(target);
+    return located.kind === 'packing' ? 1 : located.modules.length;
+  },
+  keepOnly: ({ paths }: { paths: string[] }, { sessions }: Context): number => sessions.keepOnly(paths),
+};
+
+export type RequestName = keyof typeof HANDLERS;
+export type Params<K extends RequestName> = Parameters<(typeof HANDLERS)[K]>[0];
+export type Reply<K extends RequestName> = Awaited<ReturnType<(typeof HANDLERS)[K]>>;
+
+export async function handle<K extends RequestName>(name: K, params: Params<K>, context: Context): Promise<Reply<K>> {
+  const handler = HANDLERS[name] as (params: Params<K>, context: Context) => Reply<K> | Promise<Reply<K>>;
+  return await handler(params, context);
+}

@@ -1,0 +1,54 @@
+import type { Frame } from '../model/program';
+import type { FeedReport } from '../runtime/types';
+import type { Reply } from './requests';
+
+export type Page = 'layout' | 'compare' | 'oom';
+export type Tab = 'live' | 'source' | 'scope' | 'thunks' | 'args' | 'feeds' | 'findings' | 'details';
+
+/** The commands that a view's buttons may run. Nothing else can be named from a webview. */
+export const VIEW_ACTIONS = [
+  'repack',
+  'compare',
+  'exportPlan',
+  'showPlanDiff',
+  'exportPackingCsv',
+  'exportReport',
+  'exportArgsJson',
+  'exportArgsHeader',
+  'checkFeeds',
+] as const;
+
+export type ViewAction = (typeof VIEW_ACTIONS)[number];
+
+/** What a webview can ask of its host. */
+export interface ViewRequests {
+  layout(): Reply<'layout'>;
+  thunks(params: { predict: boolean; repacked: boolean }): Reply<'thunks'>;
+  args(): Reply<'args'>;
+  feeds(params: { repacked: boolean }): Reply<'feeds'>;
+  comparison(): Reply<'diff'>;
+  oom(): Reply<'oom'>;
+  /** Shows a value's line. With `ifVisible`, only in an editor that is already on screen. */
+  revealValue(params: { id: number; ifVisible: boolean }): void;
+  /** Opens one side of a comparison in its layout view. */
+  showSide(params: { side: 'before' | 'after'; id?: number }): void;
+  openSource(params: Frame): void;
+  run(params: { action: ViewAction }): void;
+  save(params: { name: string; content: string | Uint8Array }): void;
+}
+
+export type ViewRequestName = keyof ViewRequests;
+export type ViewParams<K extends ViewRequestName> = Parameters<ViewRequests[K]>[0];
+export type ViewReply<K extends ViewRequestName> = ReturnType<ViewRequests[K]>;
+
+export type ViewEvent =
+  | { type: 'refresh'; showsPlan?: boolean }
+  | { type: 'select'; id: number }
+  | { type: 'tab'; tab: Tab }
+  | { type: 'progress'; text: string | null }
+  | { type: 'feeds'; report: FeedReport };
+
+export type FromView = { id: number; name: ViewRequestName; params: unknown } | { ready: true };
+
+/** `json` is the reply as UTF-8 JSON, absent for a request that returns nothing. */
+export type ToView = { id: number; json?: Uint8Array; error?: string } | { event: ViewEvent };

@@ -1,0 +1,56 @@
+import { parentPort, Worker, workerData } from 'node:worker_threads';
+import type { JobInput, JobName, JobResult } from '../analysis/plan/solve';
+import { type SearchLimits, type Solve, solveNow } from './context';
+import { errorOf, failureOf, type Outcome, type ReplyMessage, type RequestMessage } from './messages';
+import { handle, type Params } from './requests';
+import { Sessions } from './sessions';
+
+interface SearchOrder extends Omit<SearchLimits, 'onProgress'> {
+  name: JobName;
+  job: JobInput<JobName>;
+}
+
+type SearchOutcome = Outcome<Parameters<SearchLimits['onProgress']>[0]>;
+
+/** A search gets a thread of its own, so that hovers are answered while it runs. */
+const solveInThread: Solve = (name, job, { onProgress, ...limits }) =>
+  new Promise((resolve, reject) => {
+    new Worker(__filename, { workerData: { name, job, ...limits } satisfies SearchOrder })
+      .on('error', reject)
+      .on('exit', () => reject(new Error('The search stopped without an answer.')))
+      .on('message', (outcome: SearchOutcome) => {
+        if ('progress' in outcome) onProgress(outcome.progress);
+        else if ('failure' in outcome) reject(errorOf(outcome.failure));
+        else resolve(outcome.result as JobResult<typeof name>);
+      });
+  });
+
+function search({ name, job, ...limits }: SearchOrder): void {
+  const send = (outcome: SearchOutcome): void => parentPort?.postMessage(outcome);
+  try {
+    send({ result: solveNow(name, job, { ...limits, onProgress: (progress) => send({ progress }) }) });
+  } catch (error) {
+    send({ failure: failureOf(error) });
+  }
+}
+
+function serve(): void {
+  const sessions = new Sessions();
+  const send = (reply: ReplyMessage, transfer: ArrayBuffer[] = []): void => parentPort?.postMessage(reply, transfer);
+  parentPort?.on('message', ({ id, name, params, cancelled, encode }: RequestMessage) => {
+    handle(name, params as Params<typeof name>, {
+      sessions,
+      solve: solveInThread,
+      cancelled,
+      onProgress: (progress) => send({ id, progress }),
+    })
+      .then((result) => {
+        const bytes = encode ? new TextEncoder().encode(JSON.stringify(result ?? null)) : undefined;
+        send({ id, result: bytes ?? result }, bytes ? [bytes.buffer] : []);
+      })
+      .catch((error: unknown) => send({ id, failure: failureOf(error) }));
+  });
+}
+
+if (workerData) search(workerData as SearchOrder);
+else serve();

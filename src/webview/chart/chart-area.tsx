@@ -1,0 +1,76 @@
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { View } from '../view-state';
+import { handleMapKey, type MapControls } from './keys';
+import { MapCanvas } from './map';
+import { UsageCurve } from './usage-curve';
+import type { Chart } from './use-chart';
+import { confined, showing, type Viewport, zoomed } from './viewport';
+
+/** The curve, the map or maps, and the legend. */
+export function ChartArea({ view, chart }: { view: View; chart: Chart }): JSX.Element {
+  const { timeline, state, update, step } = view;
+  const { scenes, viewport, whole, style, palette } = chart;
+  const scene = scenes[scenes.length - 1];
+  const setViewport = (next: Viewport | undefined): void => update({ viewport: next && confined(next, whole) });
+  const extentOfSelection = (): Viewport | undefined => {
+    const at = scene.positions.get(state.selected ?? -1);
+    if (at === undefined) return undefined;
+    const { start, end, size } = scene.items[at];
+    return { steps: [start, end + 1], bytes: [scene.lows[at], scene.lows[at] + size] };
+  };
+  const controls: MapControls = {
+    viewport,
+    setViewport,
+    setStep: (next) => update({ step: Math.max(0, Math.min(timeline.steps - 1, next)) }),
+    fitSelection: () => {
+      const extent = extentOfSelection();
+      setViewport(extent && { steps: zoomed(extent.steps, 2), bytes: zoomed(extent.bytes, 4) });
+    },
+  };
+
+  useEffect(() => {
+    const extent = extentOfSelection();
+    if (extent && state.viewport)
+      setViewport({ steps: showing(viewport.steps, extent.steps), bytes: showing(viewport.bytes, extent.bytes) });
+  }, [state.selected]);
+  useEffect(() => {
+    if (state.viewport && state.step !== undefined)
+      setViewport({ ...viewport, steps: showing(viewport.steps, [step, step + 1]) });
+  }, [step]);
+
+  return (
+    <section class="chart" aria-label="Memory over time">
+      <UsageCurve
+        view={view}
+        theme={style.theme}
+        window={viewport.steps}
+        onStep={controls.setStep}
+        onWindow={(steps) => setViewport({ ...viewport, steps })}
+      />
+      <div class="maps">
+        {scenes.map((shown, at) => (
+          <MapCanvas
+            key={at}
+            {...{ scene: shown, style, viewport }}
+            showsTitle={view.isRepacked}
+            onViewport={setViewport}
+            onStep={controls.setStep}
+            onSelect={(item) => view.select(item?.id, true)}
+            onFit={controls.fitSelection}
+            onKeyDown={(event) => handleMapKey(event, view, shown, controls)}
+          />
+        ))}
+      </div>
+      <ul class="legend" aria-label="Colours of the map">
+        {palette.legend.map(({ label, colour }) => (
+          <li key={label}>
+            <i style={{ background: colour }} />
+            {label}
+          </li>
+        ))}
+        {style.lit && !style.lit.others && <li class="faint">solid outline: written; dashed: read</li>}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,52 @@
+import { itemSource, shortFrameName } from '../../analysis/timeline/breakdown';
+import { scopeFamily, scopeOf } from '../../analysis/timeline/scope';
+import { formatBytes } from '../../model/bytes';
+import type { Item, Timeline } from '../../model/timeline';
+
+export type Colouring = 'source' | 'scope' | 'opcode' | 'size';
+
+/** Okabe and Ito's palette, which stays distinct under colour blindness. Dark labels can be read on all of it. */
+export const CATEGORY_COLOURS = ['#56b4e9', '#e69f00', '#1fb389', '#cc79a7', '#f0e442', '#e8743b', '#4a90d0'];
+export const OTHER_COLOUR = '#9a9a9a';
+/** From small to large, by lightness. */
+const SIZE_COLOURS = ['#8c8fd6', '#5aa5c9', '#3dbba5', '#8ed35f', '#fde725'];
+const SIZE_RATIO = 8;
+
+export interface Palette {
+  legend: { label: string; colour: string }[];
+  colourOf: (item: Item) => string;
+}
+
+export function paletteFor(timeline: Timeline, items: readonly Item[], colouring: Colouring): Palette {
+  if (colouring === 'size') return sizePalette(items);
+  const categoryOf = (item: Item): string => {
+    if (colouring === 'opcode') return item.opcode ?? '';
+    const source = itemSource(timeline, item);
+    if (colouring === 'source') return source ? shortFrameName(source) : '';
+    const scope = scopeOf(timeline, item);
+    return scopeFamily(scope) || (scope.pass ?? '');
+  };
+  const areas = new Map<string, number>();
+  for (const item of items)
+    areas.set(categoryOf(item), (areas.get(categoryOf(item)) ?? 0) + item.size * (item.end - item.start + 1));
+  const leaders = [...areas]
+    .filter(([label]) => label)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, CATEGORY_COLOURS.length);
+  const colours = new Map(leaders.map(([label], rank) => [label, CATEGORY_COLOURS[rank]]));
+  const legend = [...colours].map(([label, colour]) => ({ label, colour }));
+  if (areas.size > colours.size)
+    legend.push({ label: colours.size > 0 ? 'other' : `no ${colouring} known`, colour: OTHER_COLOUR });
+  return { legend, colourOf: (item) => colours.get(categoryOf(item)) ?? OTHER_COLOUR };
+}
+
+function sizePalette(items: readonly Item[]): Palette {
+  const top = 2 ** Math.floor(Math.log2(items.reduce((largest, { size }) => Math.max(largest, size), 1)));
+  const ratio = items.some(({ size }) => size * SIZE_RATIO ** 4 < top) ? SIZE_RATIO : 2;
+  const floors = SIZE_COLOURS.map((_, at) => (at === 0 ? 0 : Math.ceil(top / ratio ** (SIZE_COLOURS.length - 1 - at))));
+  const legend = floors.map((floor, at) => ({
+    label: at === 0 ? `under ${formatBytes(floors[1])}` : `from ${formatBytes(floor)}`,
+    colour: SIZE_COLOURS[at],
+  }));
+  return { legend, colourOf: ({ size }) => SIZE_COLOURS[floors.findLastIndex((floor) => size >= floor)] };
+}

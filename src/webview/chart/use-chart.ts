@@ -1,0 +1,113 @@
+import { useMemo } from 'preact/hooks';
+import { itemSource, shortFrameName } from '../../analysis/timeline/breakdown';
+import { itemsById, regionsIn } from '../../analysis/timeline/occupancy';
+import { formatBytes } from '../../model/bytes';
+import { maxBy } from '../../model/collections';
+import type { Item, Region, Timeline } from '../../model/timeline';
+import { useTheme } from '../hooks';
+import { matcherFor } from '../matching';
+import type { Lit, View, ViewState } from '../view-state';
+import { type Palette, paletteFor } from './colours';
+import type { MapStyle } from './map-marks';
+import { type Scene, sceneOf } from './scene';
+import { confined, type Viewport } from './viewport';
+
+/** What the map shows, derived from the view's state. */
+export interface Chart {
+  allocation: number | 'all';
+  scenes: Scene[];
+  whole: Viewport;
+  viewport: Viewport;
+  palette: Palette;
+  style: MapStyle;
+  /** Of the search, largest first. Undefined when there is no search. */
+  matches?: Item[];
+  isLiteralSearch: boolean;
+}
+
+/** Room above the top for its label. */
+const HEADROOM = 1.09;
+
+export function shownAllocation(
+  timeline: Timeline,
+  { allocation }: ViewState,
+  space: number | undefined,
+): number | 'all' {
+  const regions = regionsIn(timeline, space);
+  if (allocation === 'all' || regions.some(({ index }) => index === allocation)) return allocation ?? 'all';
+  return (
+    maxBy(
+      regions.filter(({ role, size }) => role === 'temp' && size > 0),
+      ({ size }) => size,
+    )?.index ?? 'all'
+  );
+}
+
+function regionsShown(timeline: Timeline, allocation: number | 'all', space: number | undefined): Region[] {
+  if (allocation !== 'all') return [timeline.regions[allocation]];
+  return regionsIn(timeline, space).sort((a, b) => Number(a.role === 'temp') - Number(b.role === 'temp'));
+}
+
+export function useChart(view: View, lit: Lit | undefined): Chart {
+  const { layout, timeline, state, step, space, offsets } = view;
+  const theme = useTheme();
+  const allocation = shownAllocation(timeline, state, space);
+  const mode = view.isRepacked ? state.mode : 'xla';
+  const scenes = useMemo(() => {
+    const regions = regionsShown(timeline, allocation, space);
+    const owner = layout.summary ? 'XLA' : 'plan';
+    const repacked =
+      mode !== 'xla' && layout.plan ? [sceneOf(timeline, regions, owner, { plan: layout.plan, offsets })] : [];
+    return mode === 'repacked' ? repacked : [sceneOf(timeline, regions, owner), ...repacked];
+  }, [layout, allocation, space, mode]);
+
+  const colouring = layout.summary ? state.colouring : 'size';
+  const palette = useMemo(() => paletteFor(timeline, scenes[0].items, colouring), [scenes, colouring]);
+  const found = useMemo(() => {
+    if (!state.search) return undefined;
+    const { test, isLiteral } = matcherFor(state.search);
+    const matches = timeline.items.filter((item) => {
+      const source = itemSource(timeline, item);
+      return (
+        item.size > 0 &&
+        (test(item.name) || test(item.opName) || test(item.shape) || test(source && shortFrameName(source)))
+      );
+    });
+    return { matches: matches.sort((a, b) => b.size - a.size), isLiteral };
+  }, [timeline, state.search]);
+  const emphasised = useMemo(() => {
+    const ids = lit ? [...lit.reads, ...lit.writes, ...(lit.others ?? [])] : found?.matches.map(({ id }) => id);
+    return ids && new Set(ids);
+  }, [found, lit]);
+
+  const whole = useMemo(
+    (): Viewport => ({ steps: [0, Math.max(1, timeline.steps)], bytes: [0, Math.max(1, scenes[0].top * HEADROOM)] }),
+    [scenes],
+  );
+  const viewport = useMemo(() => (state.viewport ? confined(state.viewport, whole) : whole), [state.viewport, whole]);
+  const style = useMemo((): MapStyle => {
+    const limit = allocation === 'all' && !space ? layout.budget?.bytes : undefined;
+    const budget =
+      limit === undefined ? undefined : ({ at: limit, label: `budget ${formatBytes(limit)}`, kind: 'budget' } as const);
+    return {
+      timeline,
+      theme,
+      step,
+      colourOf: palette.colourOf,
+      emphasised,
+      selected: itemsById(timeline).get(state.selected ?? -1),
+      lit,
+      budget,
+    };
+  }, [theme, step, palette, emphasised, state.selected, lit]);
+  return {
+    allocation,
+    scenes,
+    whole,
+    viewport,
+    palette,
+    style,
+    matches: found?.matches,
+    isLiteralSearch: found?.isLiteral ?? false,
+  };
+}

@@ -1,0 +1,89 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { ChangeRow, Comparison } from '../analysis/compare';
+import { formatBytes, formatChange } from '../model/bytes';
+import { CATEGORY_COLOURS } from './chart/colours';
+import { curveMarks } from './chart/curve-marks';
+import { drawMarks, preparedContext } from './chart/marks';
+import { Plot } from './chart/plot';
+import { useSize, useTheme } from './hooks';
+import { tellHost, useAnswer } from './host';
+import { Awaiting, Link, Notes, sourceColumn } from './parts';
+import { type Column, Table } from './table';
+
+const SIDES = ['before', 'after'] as const;
+const COLOURS = { before: CATEGORY_COLOURS[6], after: CATEGORY_COLOURS[1] };
+
+function Curves({ comparison }: { comparison: Comparison }): JSX.Element {
+  const holder = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const [size, theme] = [useSize(holder), useTheme()];
+  useLayoutEffect(() => {
+    const { before, after } = comparison;
+    const plot = new Plot(size, {
+      steps: [0, Math.max(before.steps, after.steps, 1)],
+      bytes: [0, 1.08 * Math.max(before.peakBytes, after.peakBytes, 1)],
+    });
+    const curves = SIDES.flatMap((side) =>
+      curveMarks(comparison[side].curve, comparison[side].steps, plot, COLOURS[side], side === 'before'),
+    );
+    drawMarks(preparedContext(canvas.current as HTMLCanvasElement, size), [...curves, ...plot.axes(theme)], theme.font);
+  }, [comparison, size, theme]);
+  return (
+    <div class="curve tall" ref={holder}>
+      <canvas ref={canvas} role="img" aria-label="Bytes in use at each step, before and after" />
+    </div>
+  );
+}
+
+function sideColumn(side: (typeof SIDES)[number]): Column<ChangeRow> {
+  const text = (row: ChangeRow): string =>
+    row[side].bytes ? [formatBytes(row[side].bytes), row[side].shapes].filter(Boolean).join(': ') : 'nothing';
+  const render = (row: ChangeRow): JSX.Element => (
+    <Link title={`Open the layout ${side}`} onClick={() => tellHost('showSide', { side, id: row[side].valueId })}>
+      {text(row)}
+    </Link>
+  );
+  return { title: `Only ${side}`, width: 'minmax(80px, 2fr)', text, render };
+}
+
+const COLUMNS: Column<ChangeRow>[] = [
+  {
+    title: 'Change',
+    width: '84px',
+    text: ({ deltaBytes }) => formatChange(deltaBytes),
+    number: ({ deltaBytes }) => deltaBytes,
+  },
+  { title: 'At the peak', width: 'minmax(170px, 2.4fr)', text: ({ name }) => name },
+  ...SIDES.map(sideColumn),
+  sourceColumn(({ before, after }) => after.source ?? before.source, 700),
+];
+
+export function ComparePage(): JSX.Element {
+  const answer = useAnswer('comparison');
+  const comparison = answer.reply;
+  if (!comparison) return <Awaiting answer={answer} />;
+  return (
+    <div class="layout">
+      <h1>Memory comparison</h1>
+      <p class="answer">{comparison.sentence}</p>
+      <Notes notes={comparison.notes} isWarning />
+      <Curves comparison={comparison} />
+      <ul class="legend">
+        {SIDES.map((side) => (
+          <li key={side}>
+            <i style={{ background: COLOURS[side] }} />
+            {side === 'before' ? 'Before (dashed):' : 'After:'}&nbsp;
+            <Link onClick={() => tellHost('showSide', { side })}>{comparison[side].name}</Link>, reserves{' '}
+            {formatBytes(comparison[side].totalBytes)}, peak {formatBytes(comparison[side].peakBytes)}
+          </li>
+        ))}
+      </ul>
+      <Table label="Changes" columns={COLUMNS} rows={comparison.rows} empty="No differences." />
+      <p class="tab-footer faint">
+        Each module is taken at its own peak, and what both hold is left out. The rows add up to{' '}
+        {formatChange(comparison.deltaBytes)}.
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,98 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { FromView, ToView, ViewEvent, ViewParams, ViewReply, ViewRequestName } from '../service/view-protocol';
+
+interface EditorApi {
+  postMessage(message: FromView): void;
+  getState(): { view?: unknown } | undefined;
+  setState(state: unknown): void;
+}
+
+declare const acquireVsCodeApi: (() => EditorApi) | undefined;
+const editor = typeof acquireVsCodeApi === 'function' ? acquireVsCodeApi() : undefined;
+
+/** False in a saved report, which carries its answers and has no editor to open files in. */
+export const hasEditor = editor !== undefined;
+
+const pending = new Map<number, (reply: { json?: Uint8Array; error?: string }) => void>();
+const listeners = new Set<(event: ViewEvent) => void>();
+let nextId = 1;
+
+if (editor) {
+  window.addEventListener('message', ({ data }: MessageEvent<ToView>) => {
+    if ('event' in data) return listeners.forEach((listener) => listener(data.event));
+    pending.get(data.id)?.(data);
+    pending.delete(data.id);
+  });
+}
+
+export function ask<K extends ViewRequestName>(name: K, params?: ViewParams<K>): Promise<ViewReply<K>> {
+  if (!editor) return askSaved(name, params) as Promise<ViewReply<K>>;
+  return new Promise((resolve, reject) => {
+    pending.set(nextId, ({ json, error }) => {
+      if (error === undefined) resolve((json && JSON.parse(new TextDecoder().decode(json))) as ViewReply<K>);
+      else reject(new Error(error));
+    });
+    editor.postMessage({ id: nextId++, name, params });
+  });
+}
+
+/** For actions whose failures the host reports itself. */
+export function tellHost<K extends ViewRequestName>(name: K, params: ViewParams<K>): void {
+  ask(name, params).catch(() => undefined);
+}
+
+let saved: Record<string, { result?: unknown; error?: string } | undefined> | undefined;
+
+function askSaved(name: ViewRequestName, params: unknown): Promise<unknown> {
+  if (name === 'save') return Promise.resolve(download(params as ViewParams<'save'>));
+  saved ??= JSON.parse(document.getElementById('replies')?.textContent ?? '{}') as NonNullable<typeof saved>;
+  const reply = saved[name];
+  return reply?.error === undefined ? Promise.resolve(reply?.result) : Promise.reject(new Error(reply.error));
+}
+
+function download({ name, content }: ViewParams<'save'>): void {
+  const href = URL.createObjectURL(new Blob([content as BlobPart]));
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** The host holds events back until the first listener is here. */
+export function useHostEvents(listener: (event: ViewEvent) => void): void {
+  useEffect(() => {
+    listeners.add(listener);
+    editor?.postMessage({ ready: true });
+    return () => void listeners.delete(listener);
+  }, []);
+}
+
+export function savedView<T>(): Partial<T> {
+  return editor?.getState()?.view ?? {};
+}
+
+/** Keeps `view` across a reload of the window, with what the page is about. */
+export function saveView(view: unknown): void {
+  editor?.setState({ subject: JSON.parse(document.body.dataset.subject ?? 'null') as unknown, view });
+}
+
+export interface Answer<T> {
+  reply?: T;
+  error?: string;
+}
+
+/** Asks again when `params` or `version` change. The earlier reply stays until the next arrives. */
+export function useAnswer<K extends ViewRequestName>(
+  name: K,
+  params?: ViewParams<K>,
+  version?: unknown,
+): Answer<ViewReply<K>> {
+  const [answer, setAnswer] = useState<Answer<ViewReply<K>>>({});
+  useEffect(() => {
+    let isCurrent = true;
+    ask(name, params).then(
+      (reply) => isCurrent && setAnswer({ reply }),
+      (error: Error) => isCurrent && setAnswer({ error: error.message }),
+    );
+    return () => void (isCurrent = false);
+  }, [name, JSON.stringify(params), version]);
+  return answer;
+}

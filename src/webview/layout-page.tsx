@@ -1,0 +1,128 @@
+import type { JSX } from 'preact';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { stepSentence } from '../analysis/timeline/breakdown';
+import { holdingsAt, itemsById, usageOf } from '../analysis/timeline/occupancy';
+import { plannedOffsetsOf } from '../model/plan';
+import type { Timeline } from '../model/timeline';
+import type { FeedReport } from '../runtime/types';
+import type { Layout } from '../service/view-requests';
+import { ChartArea } from './chart/chart-area';
+import { pictureSvg, pngOf } from './chart/picture';
+import { shownAllocation, useChart } from './chart/use-chart';
+import { Details, SelectionLine } from './details';
+import { Header } from './header';
+import { useSize } from './hooks';
+import { savedView, saveView, tellHost, useAnswer, useHostEvents } from './host';
+import { Awaiting } from './parts';
+import { holdingsCsv } from './tabs/live-tabs';
+import { Tabs } from './tabs/tabs';
+import { Toolbar } from './toolbar';
+import { INITIAL_STATE, type Lit, type View, type ViewState } from './view-state';
+
+/** From this width the details stand beside the map. */
+const WIDE = 900;
+const SAVE_AFTER_MS = 150;
+
+export function LayoutPage(): JSX.Element {
+  const [state, setState] = useState<ViewState>(() => ({ ...INITIAL_STATE, ...savedView<ViewState>() }));
+  const [version, setVersion] = useState(0);
+  const [progress, setProgress] = useState<string | null>(null);
+  const [checkedFeeds, setCheckedFeeds] = useState<FeedReport>();
+  const [request, setRequest] = useState<{ id: number }>();
+  const answer = useAnswer('layout', undefined, version);
+  const update = (change: Partial<ViewState>): void => setState((before) => ({ ...before, ...change }));
+
+  useEffect(() => {
+    const timer = setTimeout(() => saveView(state), SAVE_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [state]);
+  useHostEvents((event) => {
+    if (event.type === 'refresh') setVersion((before) => before + 1);
+    if (event.type === 'refresh' && event.showsPlan)
+      setState((before) => (before.mode === 'xla' ? { ...before, mode: 'repacked' } : before));
+    if (event.type === 'select') setRequest({ id: event.id });
+    if (event.type === 'tab') update({ tab: event.tab });
+    if (event.type === 'progress') setProgress(event.text);
+    if (event.type === 'feeds') setCheckedFeeds(event.report);
+  });
+
+  if (!answer.reply) return <Awaiting answer={answer} />;
+  return <LayoutView layout={answer.reply} {...{ state, update, progress, checkedFeeds, request }} />;
+}
+
+/** What must change for a newly selected value to be on the map. */
+function bringingIntoView(timeline: Timeline, state: ViewState, id: number | undefined): Partial<ViewState> {
+  const item = itemsById(timeline).get(id ?? -1);
+  if (!item) return {};
+  const { role, color, index } = timeline.regions[item.allocation];
+  const space = state.space === undefined ? undefined : color;
+  const shown = shownAllocation(timeline, state, space);
+  if (space === state.space && (shown === 'all' || shown === index)) return {};
+  return { space, allocation: role === 'temp' ? index : 'all', viewport: undefined };
+}
+
+interface Props {
+  layout: Layout;
+  state: ViewState;
+  update: View['update'];
+  progress: string | null;
+  checkedFeeds?: FeedReport;
+  /** A selection made in the text, or in a comparison. */
+  request?: { id: number };
+}
+
+function LayoutView({ layout, state, update, progress, checkedFeeds, request }: Props): JSX.Element {
+  const { timeline, plan, name } = layout;
+  const page = useRef<HTMLDivElement>(null);
+  const isWide = useSize(page).width >= WIDE;
+  const [lit, light] = useState<Lit>();
+  const isTimed = timeline.steps > 0;
+  // A rewritten dump may lack what was chosen in the old one.
+  const space = layout.summary?.spaces.some(({ color }) => color === state.space) ? state.space : undefined;
+  const step =
+    state.step !== undefined && state.step < timeline.steps ? state.step : usageOf(timeline, space).peak.step;
+  const offsets = useMemo(() => (plan ? plannedOffsetsOf(plan) : new Map<number, number>()), [plan]);
+  const holdings = useMemo(() => (isTimed ? holdingsAt(timeline, step, space) : []), [timeline, step, space]);
+  const sentence = useMemo(() => stepSentence(timeline, step, space, holdings), [holdings]);
+
+  const choose = (id: number | undefined): void => {
+    light(undefined);
+    update({ selected: id, ...bringingIntoView(timeline, state, id) });
+  };
+  const select: View['select'] = (id, reveals = false) => {
+    choose(id);
+    if (id !== undefined) tellHost('revealValue', { id, ifVisible: !reveals });
+  };
+  useEffect(() => void (request && request.id !== state.selected && choose(request.id)), [request]);
+
+  const isRepacked = layout.summary !== undefined && plan?.fits === true && state.mode !== 'xla';
+  const view: View = { layout, timeline, state, step, space, isRepacked, offsets, update, select, light };
+  const chart = useChart(view, lit);
+  const svg = (): string => pictureSvg(view, chart.scenes, chart.style, chart.viewport, chart.palette);
+  const ownExports = {
+    'Map as PNG': () => void pngOf(svg()).then((content) => tellHost('save', { name: `${name}.png`, content })),
+    'Map as SVG': () => tellHost('save', { name: `${name}.svg`, content: svg() }),
+    'Table as CSV': () =>
+      tellHost('save', { name: `${name}.step${step}.csv`, content: holdingsCsv(timeline, holdings) }),
+  };
+
+  return (
+    <div class={isWide ? 'layout wide' : 'layout'} ref={page}>
+      <Header layout={layout} progress={progress} ownExports={isTimed ? ownExports : {}} />
+      {isTimed && (
+        <>
+          <p class="step-sentence" role="status">
+            {sentence}
+          </p>
+          <Toolbar view={view} chart={chart} />
+          <div class="middle">
+            <ChartArea view={view} chart={chart} />
+            {isWide && <Details view={view} />}
+          </div>
+          <SelectionLine view={view} />
+        </>
+      )}
+      <Tabs view={view} holdings={holdings} checkedFeeds={checkedFeeds} holdsDetails={!isWide || !isTimed} />
+    </div>
+  );
+}

@@ -1,0 +1,157 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { frameName, shortFrameName } from '../analysis/timeline/breakdown';
+import { formatBytes, formatShare } from '../model/bytes';
+import type { Frame } from '../model/program';
+import { type Answer, hasEditor, tellHost } from './host';
+import type { Column } from './table';
+
+/** In a table's row, `isInRow` keeps the link out of the tab order: Enter on the row does the same. */
+export function Link({
+  onClick,
+  title,
+  isInRow,
+  children,
+}: {
+  onClick: () => void;
+  title?: string;
+  isInRow?: boolean;
+  children: ComponentChildren;
+}): JSX.Element {
+  const onlyThis = (event: MouseEvent): void => {
+    event.stopPropagation();
+    onClick();
+  };
+  return (
+    <button class="link" title={title} tabIndex={isInRow ? -1 : undefined} onClick={onlyThis}>
+      {children}
+    </button>
+  );
+}
+
+export function SourceLink({ frame, isInRow }: { frame: Frame | undefined; isInRow?: boolean }): JSX.Element | null {
+  if (!frame) return null;
+  if (!hasEditor) return <span title={frameName(frame)}>{shortFrameName(frame)}</span>;
+  return (
+    <Link title={`Open ${frameName(frame)}`} isInRow={isInRow} onClick={() => tellHost('openSource', frame)}>
+      {shortFrameName(frame)}
+    </Link>
+  );
+}
+
+export function sourceColumn<T>(frameOf: (row: T) => Frame | undefined, needsWidth?: number): Column<T> {
+  const text = (row: T): string => {
+    const frame = frameOf(row);
+    return frame ? frameName(frame) : '';
+  };
+  return {
+    title: 'Source',
+    width: 'minmax(100px, 1.3fr)',
+    text,
+    render: (row) => <SourceLink frame={frameOf(row)} isInRow />,
+    needsWidth,
+  };
+}
+
+export function sizeColumn<T>(bytesOf: (row: T) => number): Column<T> {
+  return { title: 'Size', width: '76px', text: (row) => formatBytes(bytesOf(row)), number: bytesOf };
+}
+
+export function shareColumn<T>(bytesOf: (row: T) => number, total: number): Column<T> {
+  const text = (row: T): string => formatShare(bytesOf(row), total);
+  const render = (row: T): JSX.Element => (
+    <span class="share">
+      <i style={{ width: `${(100 * bytesOf(row)) / (total || 1)}%` }} />
+      {text(row)}
+    </span>
+  );
+  return { title: 'Share', width: 'minmax(60px, 0.7fr)', text, render, number: bytesOf };
+}
+
+export function Notes({ notes, isWarning }: { notes: readonly string[]; isWarning?: boolean }): JSX.Element | null {
+  if (notes.length === 0) return null;
+  return (
+    <ul class={isWarning ? 'notes warning' : 'notes'}>
+      {notes.map((note, at) => (
+        <li key={at}>{note}</li>
+      ))}
+    </ul>
+  );
+}
+
+/** Stands in for an answer that has not come, or has failed. */
+export function Awaiting({ answer }: { answer: Answer<unknown> }): JSX.Element {
+  return (
+    <p class={answer.error ? 'awaiting warning' : 'awaiting faint'} role={answer.error ? 'alert' : 'status'}>
+      {answer.error ?? 'Reading…'}
+    </p>
+  );
+}
+
+export function Filter({
+  label,
+  value,
+  onInput,
+}: {
+  label: string;
+  value: string;
+  onInput: (text: string) => void;
+}): JSX.Element {
+  return (
+    <input
+      type="search"
+      placeholder={label}
+      aria-label={label}
+      value={value}
+      onInput={(event) => onInput(event.currentTarget.value)}
+    />
+  );
+}
+
+export interface Segment {
+  name: string;
+  bytes: number;
+  /** Absent for bytes that are reserved but could be freed, which are hatched. */
+  colour?: string;
+}
+
+/** A whole divided into parts, with a legend. `limit` draws a line at that many bytes. */
+export function StackedBar({ segments, limit }: { segments: readonly Segment[]; limit?: number }): JSX.Element {
+  const shown = segments.filter(({ bytes }) => bytes > 0);
+  const scale = Math.max(
+    limit ?? 0,
+    shown.reduce((sum, { bytes }) => sum + bytes, 0),
+    1,
+  );
+  const swatch = ({ colour }: Segment): JSX.HTMLAttributes<HTMLElement> =>
+    colour ? { style: { background: colour } } : { class: 'hatched' };
+  return (
+    <div class="stacked">
+      <div class="bar" aria-hidden="true">
+        {shown.map((segment) => (
+          <div
+            key={segment.name}
+            title={`${segment.name} ${formatBytes(segment.bytes)}`}
+            style={{ width: `${(100 * segment.bytes) / scale}%` }}
+          >
+            <i {...swatch(segment)} />
+          </div>
+        ))}
+        {limit !== undefined && <b style={{ left: `calc(${(100 * limit) / scale}% - 2px)` }} />}
+      </div>
+      <ul class="legend">
+        {shown.map((segment) => (
+          <li key={segment.name}>
+            <i {...swatch(segment)} />
+            {segment.name} {formatBytes(segment.bytes)}
+          </li>
+        ))}
+        {limit !== undefined && (
+          <li>
+            <b />
+            budget {formatBytes(limit)}
+          </li>
+        )}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,37 @@
+import type { JSX } from 'preact';
+import { itemSource } from '../../analysis/timeline/breakdown';
+import { itemsById } from '../../analysis/timeline/occupancy';
+import { formatBytes } from '../../model/bytes';
+import { Link, SourceLink } from '../parts';
+import type { View } from '../view-state';
+
+export function FindingsTab({ view }: { view: View }): JSX.Element {
+  const { layout, timeline } = view;
+  return (
+    <div class="prose" tabIndex={0}>
+      {layout.findings.length === 0 && <p>{layout.findingsSentence}</p>}
+      {layout.findings.map(({ title, bytes, isUpperBound, evidence, advice, values }, at) => (
+        <article key={at}>
+          <h2>
+            {title}: {isUpperBound && 'up to '}
+            {formatBytes(bytes)}
+          </h2>
+          <p>{evidence}</p>
+          <ul>
+            {values.map(({ id, name, shape, bytes: size }) => (
+              <li key={id}>
+                <Link onClick={() => view.select(id)}>{name}</Link> {formatBytes(size)}{' '}
+                <span class="faint">{shape.slice(0, 60)}</span>{' '}
+                <SourceLink frame={itemSource(timeline, itemsById(timeline).get(id))} />
+              </li>
+            ))}
+          </ul>
+          <p>
+            <strong>Try:</strong> {advice}
+          </p>
+        </article>
+      ))}
+      {layout.findings.length > 1 && <p class="faint">Findings can overlap, so their sizes do not add up.</p>}
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+import { useMemo, useState } from 'preact/hooks';
+import type { TreeRow } from '../table';
+
+export interface Branch<T> extends TreeRow {
+  node: T;
+  /** Stays the same when the tree is rebuilt. */
+  key: string;
+}
+
+interface Options<T> {
+  nameOf: (node: T, position: number) => string | number;
+  isOpenAtFirst: (depth: number) => boolean;
+  /** With this, only the nodes that pass and their ancestors show, all open. */
+  keeps?: (node: T) => boolean;
+}
+
+/** The rows of a tree that are in sight, with what a table needs to open and close them. */
+export function useTreeRows<T extends { children: T[] }>(
+  roots: readonly T[],
+  { nameOf, isOpenAtFirst, keeps }: Options<T>,
+): { rows: Branch<T>[]; tree: { rowOf: (row: Branch<T>) => TreeRow; toggle: (row: Branch<T>) => void } } {
+  const [toggled, setToggled] = useState<ReadonlySet<string>>(new Set());
+  const rows = useMemo(() => {
+    const found: Branch<T>[] = [];
+    const visit = (nodes: readonly T[], depth: number, parent: string): void =>
+      nodes.forEach((node, position) => {
+        const key = `${parent}/${nameOf(node, position)}`;
+        const isOpen =
+          node.children.length > 0 ? keeps !== undefined || isOpenAtFirst(depth) !== toggled.has(key) : undefined;
+        const length = found.push({ node, key, depth, isOpen });
+        if (isOpen) visit(node.children, depth + 1, key);
+        if (keeps && found.length === length && !keeps(node)) found.pop();
+      });
+    visit(roots, 0, '');
+    return found;
+  }, [roots, toggled, keeps]);
+  const toggle = ({ key }: Branch<T>): void =>
+    setToggled(new Set(toggled.has(key) ? [...toggled].filter((other) => other !== key) : [...toggled, key]));
+  return { rows, tree: { rowOf: (row) => row, toggle } };
+}

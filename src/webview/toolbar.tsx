@@ -1,0 +1,156 @@
+import { Fragment, type JSX } from 'preact';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
+import { itemsByRegion, regionsIn } from '../analysis/timeline/occupancy';
+import { formatBytes, formatCount } from '../model/bytes';
+import type { Colouring } from './chart/colours';
+import { KEY_HELP } from './chart/keys';
+import type { Chart } from './chart/use-chart';
+import type { View } from './view-state';
+
+const MODES = { xla: 'XLA', repacked: 'Repacked', both: 'Both' } as const;
+const COLOURINGS: Colouring[] = ['source', 'scope', 'opcode', 'size'];
+const SHARED_ALLOCATIONS_LISTED = 20;
+
+export function Toolbar({ view, chart }: { view: View; chart: Chart }): JSX.Element {
+  const { layout, timeline, state, space, update } = view;
+  const search = useRef<HTMLInputElement>(null);
+  const help = useRef<HTMLDialogElement>(null);
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      if (event.target instanceof HTMLInputElement || (event.key !== '/' && event.key !== '?')) return;
+      event.preventDefault();
+      if (event.key === '/') search.current?.select();
+      else help.current?.showModal();
+    };
+    document.addEventListener('keydown', onKeyDown);
+    return () => document.removeEventListener('keydown', onKeyDown);
+  }, []);
+
+  const allocations = useMemo(() => {
+    const regions = regionsIn(timeline, space)
+      .filter(({ size }) => size > 0)
+      .sort((a, b) => b.size - a.size);
+    const shared = regions.filter(
+      ({ role, index }) => role !== 'temp' && (itemsByRegion(timeline).get(index)?.length ?? 0) > 1,
+    );
+    return [...regions.filter(({ role }) => role === 'temp'), ...shared.slice(0, SHARED_ALLOCATIONS_LISTED)];
+  }, [timeline, space]);
+
+  const { matches } = chart;
+  const position = useMemo(
+    () => matches?.findIndex(({ id }) => id === state.selected) ?? -1,
+    [matches, state.selected],
+  );
+  const go = (direction: 1 | -1): void => {
+    const next = matches?.at((position < 0 && direction < 0 ? -1 : position + direction) % matches.length);
+    if (next) view.select(next.id);
+  };
+  const spaces = layout.summary?.spaces ?? [];
+  const hasPlan = layout.summary !== undefined && layout.plan?.fits === true;
+
+  return (
+    <div class="toolbar" role="toolbar" aria-label="Map">
+      <div class="search">
+        <input
+          ref={search}
+          type="search"
+          placeholder="Search (regex)"
+          aria-label="Search values by name, op name, shape or source, with a regular expression"
+          value={state.search}
+          onInput={(event) => update({ search: event.currentTarget.value })}
+          onKeyDown={(event) => event.key === 'Enter' && go(event.shiftKey ? -1 : 1)}
+        />
+        {matches && (
+          <>
+            <span
+              class="count faint"
+              role="status"
+              title={chart.isLiteralSearch ? 'Not a valid regular expression, so it is matched as plain text.' : ''}
+            >
+              {position >= 0
+                ? `${formatCount(position + 1)} of ${formatCount(matches.length)}`
+                : `${formatCount(matches.length)} found`}
+            </span>
+            <button aria-label="Previous match" onClick={() => go(-1)}>
+              ↑
+            </button>
+            <button aria-label="Next match" onClick={() => go(1)}>
+              ↓
+            </button>
+          </>
+        )}
+      </div>
+      {spaces.length > 1 && (
+        <select
+          aria-label="Memory space"
+          value={space ?? 'all'}
+          onChange={({ currentTarget: { value } }) =>
+            update({
+              space: value === 'all' ? undefined : Number(value),
+              allocation: undefined,
+              step: undefined,
+              viewport: undefined,
+            })
+          }
+        >
+          <option value="all">All memory spaces</option>
+          {spaces.map(({ color, name, bytes }) => (
+            <option key={color} value={color}>{`${name}, ${formatBytes(bytes)}`}</option>
+          ))}
+        </select>
+      )}
+      {layout.summary && (
+        <>
+          <select
+            aria-label="Allocation"
+            value={chart.allocation}
+            onChange={({ currentTarget: { value } }) =>
+              update({ allocation: value === 'all' ? value : Number(value), viewport: undefined })
+            }
+          >
+            <option value="all">All allocations</option>
+            {allocations.map(({ index, role, size, space: where }) => (
+              <option
+                key={index}
+                value={index}
+              >{`#${index} ${role}${spaces.length > 1 ? ` in ${where}` : ''}, ${formatBytes(size)}`}</option>
+            ))}
+          </select>
+          <select
+            aria-label="Colour by"
+            value={state.colouring}
+            onChange={({ currentTarget }) => update({ colouring: currentTarget.value as Colouring })}
+          >
+            {COLOURINGS.map((colouring) => (
+              <option key={colouring} value={colouring}>{`Colour: ${colouring}`}</option>
+            ))}
+          </select>
+        </>
+      )}
+      {hasPlan && (
+        <div class="switch" role="group" aria-label="Layout shown">
+          {(Object.keys(MODES) as (keyof typeof MODES)[]).map((mode) => (
+            <button key={mode} aria-pressed={state.mode === mode} onClick={() => update({ mode })}>
+              {MODES[mode]}
+            </button>
+          ))}
+        </div>
+      )}
+      {state.viewport && <button onClick={() => update({ viewport: undefined })}>Fit</button>}
+      <button aria-label="Keys and gestures" title="Keys and gestures" onClick={() => help.current?.showModal()}>
+        ?
+      </button>
+      <dialog ref={help} aria-label="Keys and gestures of the map" onClick={() => help.current?.close()}>
+        <dl>
+          {KEY_HELP.map(([keys, action]) => (
+            <Fragment key={keys}>
+              <dt>{keys}</dt>
+              <dd>{action}</dd>
+            </Fragment>
+          ))}
+        </dl>
+        <button>Close</button>
+      </dialog>
+    </div>
+  );
+}

@@ -1,0 +1,70 @@
+import type { Page } from 'playwright-core';
+
+/** Polls until `check` passes, then returns its result. */
+export async function eventually<T>(check: () => T | PromiseLike<T>, seconds = 30): Promise<T> {
+  for (const deadline = Date.now() + 1000 * seconds; ; await new Promise((resolve) => setTimeout(resolve, 100))) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+/** Works VS Code's window as a user does. */
+export class Workbench {
+  constructor(readonly page: Page) {}
+
+  /** The content of the webview on screen. */
+  get view() {
+    return this.page.locator('iframe.webview:visible').last().contentFrame().frameLocator('#active-frame');
+  }
+
+  /** Types into the quick input, which must be open, and picks the row that has `label`. */
+  async pick(typed: string, label = typed) {
+    const input = this.page.locator('.quick-input-widget input[type=text]');
+    const row = this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first();
+    await eventually(async () => {
+      await input.fill(typed.slice(0, -1));
+      await input.fill(typed);
+      await row.click({ timeout: 2500 });
+    });
+  }
+
+  private async quickOpen(typed: string, label: string) {
+    await eventually(async () => {
+      await this.page.keyboard.press('F1');
+      await this.page.locator('.quick-input-widget input[type=text]').waitFor({ timeout: 2000 });
+    });
+    await this.pick(typed, label);
+  }
+
+  palette(title: string) {
+    return this.quickOpen(`>${title}`, title);
+  }
+
+  async openFile(nameEnd: string) {
+    await this.quickOpen(nameEnd, nameEnd);
+    await this.page.locator('.tab.active', { hasText: nameEnd }).waitFor();
+  }
+
+  async goToLine(line: number, column = 1) {
+    await this.quickOpen(`:${line}:${column}`, `line ${line}`);
+  }
+
+  /** Clicks the map until a value is hit, and returns its name. */
+  async clickRectangle() {
+    const map = this.view.locator('.map canvas').first();
+    const { width, height } = (await map.boundingBox())!;
+    for (const share of [0.5, 0.6, 0.7, 0.8, 0.9]) {
+      await map.click({ position: { x: share * width, y: 0.8 * height } });
+      const name = this.view.locator('.selection-line strong');
+      if (await name.count()) return (await name.textContent())!;
+    }
+    throw new Error('No value was under any of the clicks.');
+  }
+
+  notification(text: string | RegExp) {
+    return this.page.locator('.notification-list-item', { hasText: text }).first();
+  }
+}
