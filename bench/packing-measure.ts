@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import { blocksToTable, writePackingCsv } from '../src/formats/packing-csv';
 import { createRepacker } from '../src/packing/repacker';
 import type { Block, RepackerOptions, RepackResult } from '../src/packing/types';
 import { assertLayout } from '../test/support/packing';
+import { ROOT } from '../test/support/paths';
 
 export const TIME_LIMIT_SECONDS = 10;
 const PEER_TIME_LIMIT_SECONDS = 30;
@@ -14,7 +15,7 @@ const SECONDS_PER_MEMORY_SAMPLE = 0.02;
 export interface Measurement extends RepackResult {
   seconds: number;
   firstPlanSeconds: number;
-  /** The most that the whole process held, so it includes the input and whatever earlier runs left. */
+  /** The most that the whole process was seen to hold, the input included. */
   megabytes: number;
 }
 
@@ -42,6 +43,16 @@ export function measureRepack(blocks: readonly Block[], options: Partial<Repacke
   const megabytes = Math.max(bytes, process.memoryUsage.rss()) / 1e6;
   if (result.fits) assertLayout(blocks, alignment, result.size);
   return { ...result, seconds, firstPlanSeconds, megabytes };
+}
+
+/** The same in a fresh process, where memory is not inflated by what earlier runs and readers left behind. */
+export function measureAlone(blocks: readonly Block[], options: Partial<RepackerOptions> = {}): Measurement {
+  const input = JSON.stringify([blocks, options]);
+  const reply = execFileSync(process.execPath, ['--require', 'tsx/cjs', 'bench/packing-child.ts'], {
+    cwd: ROOT,
+    input,
+  });
+  return JSON.parse(String(reply)) as Measurement;
 }
 
 /** A run that times out counts with the time it took, which flatters MiniMalloc. */

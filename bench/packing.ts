@@ -10,7 +10,7 @@ import {
 } from '../test/support/packing-inputs';
 import { mirrored, shuffled } from '../test/support/packing-oracle';
 import { setsIn } from '../test/support/paths';
-import { type Measurement, measureMiniMalloc, measureRepack } from './packing-measure';
+import { measureAlone, type Measurement, measureMiniMalloc, measureRepack } from './packing-measure';
 
 export interface PackingBenchOptions {
   /** The path of MiniMalloc's binary. */
@@ -107,7 +107,7 @@ function benchTraces(): void {
 function benchLargeTraces(): void {
   heading('Large traces: within the ratio named, in 10 s and 500 MB');
   for (const [name, ratio] of Object.entries(TARGET_RATIOS)) {
-    const run = measureRepack(readInstance(name));
+    const run = measureAlone(readInstance(name));
     row(
       `${name} (${ratio})`,
       `${describe(run)}  ${run.megabytes.toFixed(0)} MB`,
@@ -143,7 +143,7 @@ async function benchLargeDumps({ largeDumps }: PackingBenchOptions): Promise<voi
   heading("Large dumps: a first plan in 2 s, in 500 MB. XLA's own layout is withheld, since it would be that plan");
   if (largeDumps === undefined) return row('skipped', 'no folder of large dumps was given');
   for (const { name, blocks, alignment } of await arenasIn(setsIn(largeDumps))) {
-    const run = measureRepack(
+    const run = measureAlone(
       blocks.map((block) => ({ ...block, initialOffset: -1 })),
       { alignment },
     );

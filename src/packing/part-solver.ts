@@ -16,7 +16,7 @@ import type { Layout, Problem } from './problem';
 import { measure } from './ranking';
 import { Search } from './search';
 
-/** The search's memory grows with the pairs of pieces that overlap; this many take about 100 MB at worst. */
+/** The search's trail can have an entry of 16 bytes for each pair of pieces that overlap. */
 const MOST_OVERLAPS = 4_000_000;
 
 /** A target some way down is reached almost as fast as one just under the best, so those get the most. */

@@ -103,6 +103,21 @@ export function perfectPacking(random: Random, height: number, times: number): B
   return shuffled(blocks, random);
 }
 
+/** Adds colocations, alignments and pins that the blocks' initial offsets satisfy, and then forgets those offsets. */
+export function constrained(blocks: readonly Block[], random: Random): Block[] {
+  return blocks.map((original) => {
+    const { initialOffset } = original;
+    const level = blocks.filter((other) => other.initialOffset === initialOffset);
+    return {
+      ...original,
+      initialOffset: -1,
+      colocations: random() < 0.3 ? [level[Math.floor(random() * level.length)].id] : [],
+      alignment: [4, 3, 2].find((divisor) => initialOffset % divisor === 0 && random() < 0.3),
+      pinnedOffset: random() < 0.03 ? initialOffset : undefined,
+    };
+  });
+}
+
 /** The same blocks in another order and with other ids. They must have no colocations. */
 export function shuffled(blocks: readonly Block[], random: Random): Block[] {
   return blocks

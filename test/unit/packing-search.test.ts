@@ -10,7 +10,7 @@ import { Search, type Verdict } from '../../src/packing/search';
 import { project, Summit } from '../../src/packing/subproblems';
 import type { Block } from '../../src/packing/types';
 import { assertLayout, repackVerified } from '../support/packing';
-import { fitsByBruteForce, perfectPacking, smallInstance } from '../support/packing-oracle';
+import { constrained, fitsByBruteForce, perfectPacking, smallInstance } from '../support/packing-oracle';
 
 const unlimited = (): Budget => new Budget(Infinity, undefined);
 
@@ -82,9 +82,11 @@ describe('the exact search alone', () => {
     }
   });
 
-  it('never refutes a tiling that leaves no byte free', () => {
-    for (let seed = 0; seed < 150; seed++) {
-      const { problem, check } = solidProblem(perfectPacking(seededRandom(seed), 50, 14), 1);
+  it('never refutes a tiling that leaves no byte free, with or without constraints', () => {
+    for (let seed = 0; seed < 300; seed++) {
+      const random = seededRandom(seed);
+      const tiling = perfectPacking(random, 50, 14);
+      const { problem, check } = solidProblem(seed % 3 ? constrained(tiling, random) : tiling, 1);
       const search = new Search(problem);
       const verdict = decide(search, search.probe(50), problem.items.length);
       assert.ok(verdict !== 'impossible' && verdict.height === 50, `seed ${seed}`);
