@@ -15,7 +15,7 @@ async function main() {
   cpSync(EXAMPLE, folder, { recursive: true });
   for (const name of ['gpt', 'gpt_remat'])
     cpSync(join(SHARED, `corpus/jax0.10-gpu-${name}`), join(folder, name), { recursive: true });
-  cpSync(fileIn(join(FIXTURES, 'oom'), /tpu.*hbm/), join(folder, 'train.log'));
+  cpSync(join(FIXTURES, 'oom/tpu.log'), join(folder, 'train.log'));
   mkdirSync(OUTPUT, { recursive: true });
 
   const settings = { 'workbench.colorTheme': 'Default Dark Modern', 'breadcrumbs.enabled': false };
@@ -30,7 +30,7 @@ async function main() {
     };
     const afresh = () => workbench.palette('View: Close All Editors');
     await page.goto(server.urlOf(folder));
-    await page.getByText('XLA Modules').waitFor();
+    await page.getByRole('button', { name: 'XLA Modules' }).waitFor();
     await workbench.palette('View: Toggle Primary Side Bar Visibility');
 
     await workbench.palette('XLA: Repack Allocations');
@@ -41,7 +41,7 @@ async function main() {
 
     await afresh();
     await workbench.palette('XLA: Show Memory Layout');
-    await workbench.pick('optimizations gpt', 'jit_train_step');
+    await workbench.pick('gpt', /gpt$/);
     await workbench.view.getByRole('tab', { name: 'By source' }).click();
     await workbench.view
       .getByRole('row', { name: /models.py:47/ })
@@ -53,7 +53,7 @@ async function main() {
 
     await afresh();
     await workbench.palette('XLA: Compare Memory with');
-    await workbench.pick('optimizations gpt', 'jit_train_step');
+    await workbench.pick('gpt', /gpt$/);
     await page.getByText('Compare with which').waitFor();
     await workbench.pick('gpt_remat');
     await workbench.view.getByRole('row').nth(1).waitFor();
@@ -70,7 +70,7 @@ async function main() {
     await workbench.openFile('jit_spectral.sm_9.0a_gpu_after_optimizations-buffer-assignment.txt');
     const lines = readFileSync(fileIn(EXAMPLE, /-buffer-assignment\.txt$/), 'utf8').split('\n');
     await workbench.goToLine(lines.findLastIndex((line) => line.includes(' fft.')) + 1, 45);
-    await workbench.palette('Show or Focus Hover');
+    await workbench.showHover();
     await page.getByText('Shares storage with').waitFor();
     await shoot('hover');
   } finally {

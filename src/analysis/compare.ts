@@ -70,8 +70,7 @@ function entriesOf(timeline: Timeline): Entry[] {
     const shape = withoutLayout(item?.shape ?? '');
     const source = sourceOf(timeline, holding);
     const fixed = FIXED_ROWS[region.role] ?? (item?.heldThroughout === 'tuple table' ? 'tuple tables' : undefined);
-    if (fixed || !item)
-      return { bytes, row: fixed ?? '', keys: [`${fixed} ${shape} ${bytes}`], shape, holding, source };
+    if (fixed || !item) return { bytes, row: fixed ?? '', keys: [`${fixed} ${shape} ${bytes}`], shape, holding };
     const scope = scopeOf(timeline, item);
     const line = source ? shortFrameName(source) : '(no source)';
     const row = [line, scopeFamily(scope), scope.pass && `(${scope.pass})`].filter(Boolean).join(' ');

@@ -156,8 +156,9 @@ function idle(module: Module, timeline: Timeline, temporaries: readonly Item[], 
   }));
 }
 
+/** Leaves out copy-start, which moves a value to a faster memory on purpose. */
 function copies(timeline: Timeline, temporaries: readonly Item[]): Finding {
-  const items = temporaries.filter(({ name }) => /^(?:wrapped_|input_|loop_)?(?:copy|transpose)/.test(name));
+  const items = temporaries.filter(({ name }) => /^(?:wrapped_|input_|loop_)?(?:copy(?!-start)|transpose)/.test(name));
   return {
     kind: 'copies',
     title: 'Copies and transposes are live at the peak',
@@ -198,7 +199,7 @@ function padding(timeline: Timeline, atPeak: readonly Holding[]): Finding {
     title: 'Tile padding inflates arrays',
     ...found,
     isUpperBound: false,
-    evidence: `At the peak, padded arrays take ${formatBytes(size)} for ${formatBytes(size - found.bytes)} of data: ${formatShare(found.bytes, size)} is padding.`,
+    evidence: `At the peak, padded arrays take ${formatBytes(size)} for ${formatBytes(size - found.bytes)} of data: ${formatShare(found.bytes, size)} is padding. These have the most:`,
     advice:
       'Make the most minor dimension a multiple of 128 and the next a multiple of 8, by reshaping or by reordering axes.',
   };

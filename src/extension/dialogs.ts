@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { formatBytes } from '../model/bytes';
 import type { ServiceClient } from '../service/client';
+import { parseDumpName } from '../service/recognise';
 import { targetOf } from './targets';
 
 export function folderNear(uri: vscode.Uri | undefined): vscode.Uri {
@@ -42,9 +43,9 @@ export async function askForDump(title: string, except?: vscode.Uri): Promise<vs
   const distinct = new Map(found.sort((a, b) => b.path.localeCompare(a.path)).map((uri) => [baseOf(uri), uri]));
   if (except) distinct.delete(baseOf(except));
   const choices: (vscode.QuickPickItem & { uri?: vscode.Uri; browse?: 'file' | 'folder' })[] = [
-    ...[...distinct].reverse().map(([base, uri]) => ({
-      label: base.slice(base.lastIndexOf('/') + 1),
-      description: vscode.workspace.asRelativePath(folderNear(uri)),
+    ...[...distinct].reverse().map(([, uri]) => ({
+      label: parseDumpName(basename(uri.fsPath))?.stem || basename(uri.fsPath),
+      description: dirname(vscode.workspace.asRelativePath(uri)).replace(/^\.$/, ''),
       uri,
     })),
     { label: '$(folder) Choose a dump folder…', browse: 'folder' },
@@ -59,15 +60,13 @@ export async function askForDump(title: string, except?: vscode.Uri): Promise<vs
 export async function oneModule(service: ServiceClient, uri: vscode.Uri): Promise<vscode.Uri | undefined> {
   const target = targetOf(uri);
   if ((await service.call('countModules', { target })) === 1) return uri;
-  const choices = service
-    .call('summary', { target, brief: true })
-    .then(({ modules }) =>
-      modules.map(({ name, stem, totalBytes, file }) => ({
-        label: name,
-        description: `${formatBytes(totalBytes)} · ${stem}`,
-        file,
-      })),
-    );
+  const choices = service.call('summary', { target, brief: true }).then(({ modules }) =>
+    modules.map(({ name, stem, totalBytes, file }) => ({
+      label: name,
+      description: `${formatBytes(totalBytes)} · ${stem}`,
+      file,
+    })),
+  );
   const choice = await vscode.window.showQuickPick(choices, {
     title: 'Which module? The largest is first.',
     matchOnDescription: true,

@@ -42,5 +42,5 @@ export function cardMarkdown({ title, rows }: Card): vscode.MarkdownString {
   const cell = (text: string): string =>
     escapeMarkdown(text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}…` : text);
   const body = rows.map(([label, text]) => `| ${label.replaceAll(' ', '&nbsp;')}&nbsp;&nbsp; | ${cell(text)} |`);
-  return new vscode.MarkdownString([`**${cell(title)}**`, '', '| | |', '|:--|:--|', ...body].join('\n'));
+  return new vscode.MarkdownString([`| | ${cell(title)} |`, '|:--|:--|', ...body].join('\n'));
 }

@@ -1,12 +1,15 @@
+import { basename, dirname } from 'node:path';
 import { timelineOf } from '../analysis/build-timeline';
 import { compare, type Comparison } from '../analysis/compare';
 import { type Finding, findingsOf } from '../analysis/findings';
 import { budgetSentence, type ModuleSummary, reservationSentence, summarize } from '../analysis/summary';
 import { breakDown, type Grouping, stepSentence } from '../analysis/timeline/breakdown';
 import { holdingsAt, usageOf } from '../analysis/timeline/occupancy';
+import { parseDumpName } from '../formats/file-kinds';
 import { ROLE_WORDS } from '../model/assignment';
 import { formatBytes, plural } from '../model/bytes';
 import { sumOf } from '../model/collections';
+import { mainFile, type Module } from '../model/module';
 import { describeProblem, InputError, type Problem } from '../model/problem';
 import type { Context } from './context';
 import { loadModule } from './load';
@@ -130,7 +133,14 @@ export function diff(
         ]),
     ...module.problems.map(describeProblem),
   ]);
-  return { ...compare([first.name, second.name], timelineOf(first), timelineOf(second)), notes };
+  const label = (module: Module): string => {
+    const [folder, otherFolder] = [module, module === first ? second : first].map((side) => dirname(mainFile(side)));
+    if (first.name !== second.name) return module.name;
+    return folder === otherFolder
+      ? (parseDumpName(basename(mainFile(module)))?.stem ?? module.name)
+      : `${basename(folder)}/${module.name}`;
+  };
+  return { ...compare([label(first), label(second)], timelineOf(first), timelineOf(second)), notes };
 }
 
 export function findingsSentence(findings: readonly Finding[]): string {

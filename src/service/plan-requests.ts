@@ -14,7 +14,7 @@ import {
   PLAN_VERSION,
   type PlannedAllocation,
 } from '../model/plan';
-import { describeProblem, InputError } from '../model/problem';
+import { describeProblem, excerpt, InputError } from '../model/problem';
 import { type Context, isCancelled } from './context';
 import { readText, writeOutput } from './disk';
 import type { Target } from './locate';
@@ -107,6 +107,15 @@ async function planArena(
   return { ...planned, values };
 }
 
+function withRowNames(message: string, { table }: Session): string {
+  if (!table) return message;
+  const { rowOfBlock } = tableBlocks(table);
+  return wording.renameBlocks(message, (id) => {
+    const row = table.rows.at(rowOfBlock[id]);
+    return row && `buffer ${excerpt(row.id)} of line ${row.line}`;
+  });
+}
+
 function readOrders(file: string, arenas: readonly Arena[]): Map<Arena, PlacementOrder> {
   const { result, problems } = readOrderFile(readText(file), file);
   if (problems.length > 0) throw new InputError(describeProblem(problems[0]));
@@ -135,7 +144,7 @@ export async function repack(request: RepackRequest, context: Context): Promise<
       );
     } catch (error) {
       throw error instanceof InputError
-        ? new InputError(`${given ? orderFile : target.path}: ${error.message}`)
+        ? new InputError(`${given ? orderFile : target.path}: ${withRowNames(error.message, session)}`)
         : error;
     }
   }

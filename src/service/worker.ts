@@ -1,6 +1,7 @@
 import { parentPort, Worker, workerData } from 'node:worker_threads';
 import type { JobInput, JobName, JobResult } from '../analysis/plan/solve';
-import { type SearchLimits, type Solve, solveNow } from './context';
+import { InputError } from '../model/problem';
+import { isCancelled, type SearchLimits, type Solve, solveNow } from './context';
 import { errorOf, failureOf, type Outcome, type ReplyMessage, type RequestMessage } from './messages';
 import { handle, type Params } from './requests';
 import { Sessions } from './sessions';
@@ -12,12 +13,27 @@ interface SearchOrder extends Omit<SearchLimits, 'onProgress'> {
 
 type SearchOutcome = Outcome<Parameters<SearchLimits['onProgress']>[0]>;
 
+const CANCEL_GRACE_MS = 2000;
+
 /** A search gets a thread of its own, so that hovers are answered while it runs. */
 const solveInThread: Solve = (name, job, { onProgress, ...limits }) =>
   new Promise((resolve, reject) => {
-    new Worker(__filename, { workerData: { name, job, ...limits } satisfies SearchOrder })
+    const worker = new Worker(__filename, { workerData: { name, job, ...limits } satisfies SearchOrder });
+    // A first pass cannot stop early, having no plan to keep yet, so it is ended from outside.
+    let wasCancelled = false;
+    const watchdog = setInterval(() => {
+      if (wasCancelled) {
+        reject(new InputError('The search was cancelled before it had a first plan.'));
+        void worker.terminate();
+      }
+      wasCancelled = isCancelled(limits.cancelled);
+    }, CANCEL_GRACE_MS);
+    worker
       .on('error', reject)
-      .on('exit', () => reject(new Error('The search stopped without an answer.')))
+      .on('exit', () => {
+        clearInterval(watchdog);
+        reject(new Error('The search stopped without an answer.'));
+      })
       .on('message', (outcome: SearchOutcome) => {
         if ('progress' in outcome) onProgress(outcome.progress);
         else if ('failure' in outcome) reject(errorOf(outcome.failure));

@@ -45,7 +45,7 @@ export function sourceColumn<T>(frameOf: (row: T) => Frame | undefined, needsWid
   };
   return {
     title: 'Source',
-    width: 'minmax(100px, 1.3fr)',
+    width: 'minmax(124px, 1.3fr)',
     text,
     render: (row) => <SourceLink frame={frameOf(row)} isInRow />,
     needsWidth,

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { findProgram } from './programs';
 
 export const CODE_SERVER = findProgram('CODE_SERVER', 'code-server');
@@ -32,7 +32,8 @@ export async function startCodeServer({ vsix = '', settings = {}, isTrusted = tr
     '--extensions-dir',
     join(home, 'extensions'),
   ];
-  const env = { ...process.env, EXTENSIONS_GALLERY: '{}' };
+  // conda-forge's build needs the newer Node that is installed beside it.
+  const env = { ...process.env, PATH: dirname(CODE_SERVER) + delimiter + process.env.PATH, EXTENSIONS_GALLERY: '{}' };
   if (vsix) execFileSync(CODE_SERVER, [...profile, '--install-extension', vsix], { env, stdio: 'pipe' });
   const flags = ['--auth', 'none', '--bind-addr', '127.0.0.1:0', '--disable-telemetry', '--disable-update-check'];
   if (isTrusted) flags.push('--disable-workspace-trust');

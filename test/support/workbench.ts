@@ -21,7 +21,7 @@ export class Workbench {
   }
 
   /** Types into the quick input, which must be open, and picks the row that has `label`. */
-  async pick(typed: string, label = typed) {
+  async pick(typed: string, label: string | RegExp = typed) {
     const input = this.page.locator('.quick-input-widget input[type=text]');
     const row = this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first();
     await eventually(async () => {
@@ -50,6 +50,11 @@ export class Workbench {
 
   async goToLine(line: number, column = 1) {
     await this.quickOpen(`:${line}:${column}`, `line ${line}`);
+  }
+
+  async showHover() {
+    await this.page.keyboard.press('ControlOrMeta+K');
+    await this.page.keyboard.press('ControlOrMeta+I');
   }
 
   /** Clicks the map until a value is hit, and returns its name. */

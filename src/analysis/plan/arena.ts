@@ -8,6 +8,7 @@ import { lowerBound } from '../../packing/lower-bound';
 import type { Block } from '../../packing/types';
 import { verifyLayout } from '../../packing/verify';
 import { tiesOf } from '../ties';
+import { renameBlocks } from './wording';
 
 /** One packing problem: a dump's temp allocation, or a packing file. */
 export interface Arena {
@@ -92,10 +93,10 @@ export const brokenRule = memoize((module: Module): Problem | undefined => {
     if (!fault) continue;
     const { values, line } = module.allocations[index];
     const named: Value[] = [];
-    const worded = fault.replace(/\bblock (\d+)/g, (text, id: string) => {
-      const value = values.find((candidate) => candidate.id === Number(id));
+    const worded = renameBlocks(fault, (id) => {
+      const value = values.find((candidate) => candidate.id === id);
       if (value) named.push(value);
-      return value ? nameOf(value) : text;
+      return value && nameOf(value);
     });
     const message =
       `XLA's own layout of allocation ${index} breaks the rules that a repack relies on (${worded}), so it is not ` +

@@ -53,3 +53,13 @@ export function planSentence(allocations: readonly PlannedAllocation[], maxSize:
   if (recovered === 0) return `No smaller layout was found: ${figures}; ${proof}.`;
   return `${figures}, which recovers ${formatBytes(recovered)} (${formatShare(recovered, reserved)}); ${proof}.`;
 }
+
+/** The repacker's messages speak of `block 3` or `blocks 3 and 5`; users know values and rows by name. */
+export function renameBlocks(message: string, nameOf: (id: number) => string | undefined): string {
+  return message.replace(/\bblocks? (\d+)(?: and (\d+))?/gi, (_, ...ids: (string | undefined)[]) =>
+    ids
+      .slice(0, 2)
+      .flatMap((id) => (id === undefined ? [] : (nameOf(Number(id)) ?? `block ${id}`)))
+      .join(' and '),
+  );
+}

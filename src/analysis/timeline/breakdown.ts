@@ -111,13 +111,16 @@ export function stepSentence(
   const tempBytes = sumOf(temporaries, ({ bytes }) => bytes);
   const live = `${when}, ${formatBytes(total)} is in use`;
   if (tempBytes === 0) return `${live}, none of it temporaries.`;
-  const sourced = breakDown(timeline, temporaries, 'source').filter((row) => row.source);
-  const leaders = (sourced.length > 0 ? sourced : breakDown(timeline, temporaries.slice(0, 2), 'value'))
-    .slice(0, 2)
-    .map(
-      ({ name, bytes, source }) =>
-        `${sourced.length > 0 && source ? shortFrameName(source) : name} holds ${formatBytes(bytes)}`,
-    );
+  const lines = breakDown(timeline, temporaries, 'source').filter((row) => row.source);
+  const unsourced = breakDown(
+    timeline,
+    temporaries.filter((holding) => !sourceOf(timeline, holding)).slice(0, 2),
+    'value',
+  );
+  const leaders = [...lines, ...unsourced]
+    .sort((a, b) => b.bytes - a.bytes)
+    .filter(({ bytes }, at) => at === 0 || (at === 1 && bytes >= 0.02 * tempBytes))
+    .map(({ name, bytes, source }) => `${source ? shortFrameName(source) : name} holds ${formatBytes(bytes)}`);
   const share =
     tempBytes === total ? '' : `, ${formatBytes(tempBytes)} (${formatShare(tempBytes, total)}) of it temporaries`;
   return `${live}${share}; ${leaders.join(' and ')}.`;

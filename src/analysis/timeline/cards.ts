@@ -16,7 +16,7 @@ export function listNames(names: readonly string[], most = NAMES_LISTED): string
 /** `[256, 512) = [0x100, 0x200)` */
 export function byteRange(offset: number, size: number): string {
   const end = offset + size;
-  return `[${formatCount(offset)}, ${formatCount(end)}) = [0x${offset.toString(16)}, 0x${end.toString(16)})`;
+  return `[${offset}, ${end}) = [0x${offset.toString(16)}, 0x${end.toString(16)})`;
 }
 
 export function regionRole({ role, parameterNumber }: Region): string {
@@ -97,6 +97,7 @@ export function itemCard(timeline: Timeline, item: Item, repackedOffset?: number
         formatBytesExactly(item.size) +
           (data !== undefined && data < item.size ? `, of which ${formatBytes(data)} is data` : ''),
       ],
+      ['Source', source && shortFrameName(source) + (item.sourceFrom ? ` (that of ${item.sourceFrom})` : '')],
       ['Bytes', byteRange(item.offset, item.size)],
       [
         'Repacked',
@@ -113,7 +114,6 @@ export function itemCard(timeline: Timeline, item: Item, repackedOffset?: number
       ['After it', isTimed && neighbours(after, ({ start }) => `from step ${start}`)],
       ['Made by', [item.opcode, item.opName].filter(Boolean).join(', ')],
       ['Used by', listNames([...new Set(item.users)])],
-      ['Source', source && shortFrameName(source) + (item.sourceFrom ? ` (that of ${item.sourceFrom})` : '')],
     ]),
   };
 }

@@ -17,8 +17,14 @@ export interface Palette {
   colourOf: (item: Item) => string;
 }
 
-export function paletteFor(timeline: Timeline, items: readonly Item[], colouring: Colouring): Palette {
-  if (colouring === 'size') return sizePalette(items);
+/** The categories that cover most of `items` get the colours; `shown` is all that is drawn with them. */
+export function paletteFor(
+  timeline: Timeline,
+  items: readonly Item[],
+  colouring: Colouring,
+  shown: readonly Item[],
+): Palette {
+  if (colouring === 'size') return sizePalette(shown);
   const categoryOf = (item: Item): string => {
     if (colouring === 'opcode') return item.opcode ?? '';
     const source = itemSource(timeline, item);
@@ -35,7 +41,7 @@ export function paletteFor(timeline: Timeline, items: readonly Item[], colouring
     .slice(0, CATEGORY_COLOURS.length);
   const colours = new Map(leaders.map(([label], rank) => [label, CATEGORY_COLOURS[rank]]));
   const legend = [...colours].map(([label, colour]) => ({ label, colour }));
-  if (areas.size > colours.size)
+  if (shown.some((item) => !colours.has(categoryOf(item))))
     legend.push({ label: colours.size > 0 ? 'other' : `no ${colouring} known`, colour: OTHER_COLOUR });
   return { legend, colourOf: (item) => colours.get(categoryOf(item)) ?? OTHER_COLOUR };
 }

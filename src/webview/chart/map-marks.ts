@@ -105,11 +105,13 @@ function outlines(scene: Scene, plot: Plot, { timeline, theme, selected, lit }: 
   const outline = (ids: readonly number[], stroke: string, isDashed: boolean): Mark[] =>
     ids.slice(0, MOST_OUTLINED).flatMap((id): Mark[] => {
       const at = scene.positions.get(id);
-      const box = at === undefined ? undefined : boxOf(scene, plot, at);
-      if (!box) return [];
+      const inner = at === undefined ? undefined : boxOf(scene, plot, at);
+      if (!inner) return [];
+      // Drawn around the value, so that a thin one keeps its colour.
+      const box = { x: inner.x - 2, y: inner.y - 2, width: inner.width + 4, height: inner.height + 4 };
       return [
-        { shape: 'box', ...box, stroke: theme.background, weight: 4 },
-        { shape: 'box', ...box, stroke, weight: 2, isDashed },
+        { shape: 'box', ...box, stroke: theme.background, weight: 3.5 },
+        { shape: 'box', ...box, stroke, weight: 1.75, isDashed },
       ];
     });
   if (lit && !lit.others) return [...outline(lit.reads, theme.text, true), ...outline(lit.writes, theme.text, false)];

@@ -62,7 +62,11 @@ export function useChart(view: View, lit: Lit | undefined): Chart {
   }, [layout, allocation, space, mode]);
 
   const colouring = layout.summary ? state.colouring : 'size';
-  const palette = useMemo(() => paletteFor(timeline, scenes[0].items, colouring), [scenes, colouring]);
+  const palette = useMemo(() => {
+    // Ranking by the temporaries keeps their colours when arguments and outputs are shown too.
+    const temporaries = scenes[0].items.filter((item) => timeline.regions[item.allocation].role === 'temp');
+    return paletteFor(timeline, temporaries.length > 0 ? temporaries : scenes[0].items, colouring, scenes[0].items);
+  }, [scenes, colouring]);
   const found = useMemo(() => {
     if (!state.search) return undefined;
     const { test, isLiteral } = matcherFor(state.search);
