@@ -12,5 +12,6 @@ export function inProcessService(onProgress: Context['onProgress'] = () => undef
     cancelled: newCancelFlag(),
     onProgress,
   };
-  return (name, params) => handle(name, params, context);
+  const withoutProtos = { ...context, sessions: new Sessions('text') };
+  return (name, params) => handle(name, params, name === 'peak' ? withoutProtos : context);
 }

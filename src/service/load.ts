@@ -8,8 +8,11 @@ import type { ModuleLocation } from './folder-index';
 import { locateOne, type Target } from './locate';
 import { explainKind } from './refusals';
 
-/** `brief` leaves out the HLO, and the proto where text can stand in: enough for sizes and the peak. */
-export type Depth = 'brief' | 'full';
+/**
+ * `text` leaves out the proto where the text files are whole without it: only a repack needs its ties.
+ * `brief` also leaves out the HLO, which is enough for sizes and the peak.
+ */
+export type Depth = 'brief' | 'text' | 'full';
 
 export function openModule(target: Target): Module {
   return loadModule(locateOne(target), 'full', target);
@@ -39,10 +42,13 @@ export function loadModule(location: ModuleLocation, depth: Depth, target?: Targ
   const texts: ModuleInput['texts'] = {};
   const textRoles = main === 'proto' ? [] : (['assignment', 'values', 'liveRange', 'hlo'] as const);
   for (const role of textRoles) {
-    if (depth === 'full' || role !== 'hlo') texts[role] = read(role, (path) => textOf(path, target));
+    if (depth !== 'brief' || role !== 'hlo') texts[role] = read(role, (path) => textOf(path, target));
   }
   const proto = depth === 'full' || main === 'proto' ? read('proto', readBytes) : undefined;
   const { result: module, problems } = assembleModule({ ...location, files, texts, proto });
+
+  const isShort = !module?.time || module.incomplete || (depth === 'text' && !module.program);
+  if (isShort && !proto && files.proto) return loadModule(location, 'full', target);
 
   const wrongGuesses = location.guessed?.filter((role) => problems.some(({ file }) => file === files[role])) ?? [];
   if (wrongGuesses.length > 0) {

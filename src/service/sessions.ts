@@ -6,7 +6,7 @@ import { type Plan, plannedOffsetsOf } from '../model/plan';
 import { describeProblem, InputError } from '../model/problem';
 import type { Offsets } from '../model/timeline';
 import { versionOf } from './disk';
-import { loadModule, textOf } from './load';
+import { type Depth, loadModule, textOf } from './load';
 import { locate, type Target } from './locate';
 import { explainKind, SeveralModulesError } from './refusals';
 
@@ -25,6 +25,9 @@ export type Session = ModuleSession | (Opened & { module?: undefined; table: Pac
 export class Sessions {
   private readonly known = new Map<string, { version: string; session: Session }>();
 
+  /** `depth` is for a program that asks one question, and knows that the answer needs less. */
+  constructor(private readonly depth: Depth = 'full') {}
+
   open(target: Target): Session {
     const located = locate(target);
     if (located.kind === 'packing') {
@@ -41,7 +44,7 @@ export class Sessions {
     return this.cached(files, target, (paths) => ({
       name: location.name,
       paths,
-      module: loadModule(location, 'full', target),
+      module: loadModule(location, this.depth, target),
     }));
   }
 
