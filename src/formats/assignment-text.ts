@@ -43,7 +43,8 @@ export interface AssignmentText {
 type Section =
   'outside' | 'allocations' | 'otherColor' | 'used' | 'positions' | 'uses' | 'sequence' | 'ranges' | 'peak';
 
-const ANCHOR = /allocation \d+: (?:0x\w+, )?size \d|Used values:|InstructionSequence:/;
+const ANCHOR =
+  /BufferAssignment:|allocation \d+: (?:0x\w+, )?size \d|Total bytes used: |Used values:|HloLiveRange \(max|HloModule /;
 const RANGE = /^([^\s{]+\{[\d,]*\}):(\d+)-(\d+)$/;
 const PEAK_ROWS_KEPT = 20;
 

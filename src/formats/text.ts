@@ -10,6 +10,7 @@ export interface TextFile {
 }
 
 const LONGEST_PREFIX = 300;
+const MOST_PREFIXES = 8;
 
 /**
  * `anchor` matches text that the format prints at the start of a line. Whatever stands before it is a log's prefix,
@@ -21,8 +22,7 @@ export function splitLines(text: string, file: string, anchor?: RegExp): Parsed<
     const problems = [{ file, line: 1, message: `The file has more than ${LIMITS.lines} lines, which is the limit.` }];
     return { result: { file, lines: [], endsWithNewline: true }, problems };
   }
-  const prefix = anchor && prefixBefore(anchor, raw);
-  const lines = raw.map((line) => (prefix ? line.replace(prefix, '') : line).trimEnd());
+  const lines = (anchor && isInLog(raw, anchor) ? withoutPrefixes(raw, anchor) : raw).map((line) => line.trimEnd());
   return { result: { file, lines, endsWithNewline: lines.at(-1) === '' }, problems: [] };
 }
 
@@ -33,13 +33,28 @@ function plainText(text: string): string {
   return uncoloured.includes('\u00a0') ? uncoloured.replaceAll('\u00a0', ' ') : uncoloured;
 }
 
-function prefixBefore(anchor: RegExp, lines: readonly string[]): RegExp | undefined {
-  for (const line of lines) {
-    const at = line.slice(0, 2 * LONGEST_PREFIX).search(anchor);
-    if (at === 0) return undefined;
-    if (at > 0 && at <= LONGEST_PREFIX) return patternLike(line.slice(0, at));
-  }
-  return undefined;
+/** The length of what stands before the anchor, or -1. */
+function prefixLength(line: string, anchor: RegExp): number {
+  const at = line.slice(0, 2 * LONGEST_PREFIX).search(anchor);
+  return at <= LONGEST_PREFIX ? at : -1;
+}
+
+function isInLog(lines: readonly string[], anchor: RegExp): boolean {
+  return prefixLength(lines.find((line) => prefixLength(line, anchor) >= 0) ?? '', anchor) > 0;
+}
+
+/** Each section of a dump may be logged from another place, and so have its own prefix. */
+function withoutPrefixes(lines: readonly string[], anchor: RegExp): string[] {
+  const prefixes: RegExp[] = [];
+  return lines.map((line) => {
+    const known = prefixes.find((prefix) => prefix.test(line));
+    if (known) return line.replace(known, '');
+    const length = prefixes.length < MOST_PREFIXES ? prefixLength(line, anchor) : -1;
+    // After the first, mere indentation is the format's own, and an opening quote puts the anchor inside a name.
+    if (length <= 0 || (prefixes.length > 0 && /^\s*$|="/.test(line.slice(0, length)))) return line;
+    prefixes.unshift(patternLike(line.slice(0, length)));
+    return line.slice(length);
+  });
 }
 
 /** Times, thread ids and their padding change from line to line; the rest of a prefix does not. */

@@ -3,7 +3,7 @@ import type { HloProto } from '../../formats/hlo-proto';
 import { type Allocation, nameOf, type Value } from '../../model/assignment';
 import { formatCount } from '../../model/bytes';
 import { sumOf } from '../../model/collections';
-import type { Program } from '../../model/program';
+import type { Instruction, Program } from '../../model/program';
 import { byteSize, isTupleText, parseShape, WHOLE } from '../../model/shape';
 
 /** The first place at which a sibling contradicts the assignment. Siblings of one compile never do. */
@@ -82,6 +82,17 @@ export function protoMismatch(proto: HloProto, allocations: readonly Allocation[
 
 export function protoHoldsMore(proto: HloProto, valueCount: number): boolean {
   return sumOf(proto.allocations, (allocation) => allocation.values.length) > valueCount;
+}
+
+/** Opcodes that define a value whatever their operands are. */
+const DEFINING = new Set(['fusion', 'custom-call', 'copy', 'dot', 'convolution', 'tuple']);
+
+export function instructionWithoutValue(
+  sequence: readonly Instruction[],
+  values: readonly Value[],
+): string | undefined {
+  const defined = new Set(values.map(({ instruction }) => instruction));
+  return sequence.find(({ name, opcode }) => DEFINING.has(opcode) && !defined.has(name))?.name;
 }
 
 /** For a file that prints no total: whether it stops where no assignment of XLA's does. */

@@ -31,6 +31,7 @@ export function assembleModule(input: ModuleInput): Parsed<Module | undefined> {
 
 class Assembler {
   readonly module: Module;
+  private cutUsedValues?: Problem;
 
   constructor(private readonly input: ModuleInput) {
     const { name, platform, files } = input;
@@ -75,6 +76,12 @@ class Assembler {
       else
         this.report(this.markIncomplete(1, `Calls are nested more than ${LIMITS.nesting} deep, which is the limit.`));
     }
+    const lost =
+      flat && !proto && !module.incomplete && agreement.instructionWithoutValue(flat.sequence, module.values);
+    if (lost)
+      this.report(
+        this.markIncomplete(text?.lastLine ?? 1, `The file is cut off or has lost lines: ${lost} has no buffer.`),
+      );
     if (proto) {
       const shares = proto.traces.flatMap((trace) => trace.events.filter((event) => event.kind === 'share'));
       module.protoTies = [...proto.aliases, ...shares.map((event): [number, number] => [event.id, event.sharesWith])];
@@ -82,6 +89,8 @@ class Assembler {
     } else {
       delete module.files.proto;
     }
+    // In a dump of one file the live ranges come last, so a cut before them is why there are none.
+    if (!module.time && this.cutUsedValues?.file === text?.file) module.untimed ??= this.cutUsedValues;
     if (!module.time) module.untimed ??= { file: mainFile(module), line: 1, message: NO_RANGES };
     if (module.platform === 'unknown') module.platform = guessPlatform(module);
     return module;
@@ -164,7 +173,16 @@ class Assembler {
     const { module } = this;
     if (!section) return false;
     const byId = new Map(module.values.map((value) => [value.id, value]));
-    const mismatch = agreement.totalMismatch(section, module.allocations) ?? agreement.usedMismatch(section, byId);
+    const wrongTotal = agreement.totalMismatch(section, module.allocations);
+    const mismatch = wrongTotal ?? agreement.usedMismatch(section, byId);
+    if (mismatch && !module.incomplete && !module.files.proto && section.total && !wrongTotal) {
+      this.report(
+        this.markIncomplete(
+          module.values.at(-1)?.line ?? 1,
+          `The assignment is cut off or has lost lines: ${mismatch.reason}.`,
+        ),
+      );
+    }
     const problem = this.contradicts(section, 'values', mismatch);
     // Without a proto to vouch for the assignment, it may be the one that is short.
     if (problem && !module.files.proto) module.incomplete ??= problem;
@@ -172,7 +190,7 @@ class Assembler {
     const whole = section.used?.filter((entry) => entry.users && byId.has(entry.label.id)) ?? [];
     if (new Set(whole.map((entry) => entry.label.id)).size < byId.size) {
       const message = 'The list of used values is cut off or damaged, so it is not used.';
-      if (!module.incomplete) this.report({ file: section.file, line: section.lastLine, message });
+      if (!module.incomplete) this.cutUsedValues = this.report({ file: section.file, line: section.lastLine, message });
       return false;
     }
     for (const { label, positions, users = [] } of whole) Object.assign(byId.get(label.id) ?? {}, { positions, users });
