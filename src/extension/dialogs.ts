@@ -56,10 +56,11 @@ export async function askForDump(title: string, except?: vscode.Uri): Promise<vs
   return choice?.browse ? pickPath(title, choice.browse, except) : choice?.uri;
 }
 
-/** Narrows a folder of several modules to the one that the user picks. */
+/** The main file of the module at `uri`. Of a folder's several, the user picks one. */
 export async function oneModule(service: ServiceClient, uri: vscode.Uri): Promise<vscode.Uri | undefined> {
   const target = targetOf(uri);
-  if ((await service.call('countModules', { target })) === 1) return uri;
+  const files = await service.call('mainFiles', { target });
+  if (files.length === 1) return target.text === undefined ? vscode.Uri.file(files[0]) : uri;
   const choices = service.call('summary', { target, brief: true }).then(({ modules }) =>
     modules.map(({ name, stem, totalBytes, file }) => ({
       label: name,

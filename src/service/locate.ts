@@ -49,6 +49,14 @@ export function locate(target: Target): Located {
   return locateLoose(path, kind);
 }
 
+/** The file that stands for each module at the target. */
+export function mainFiles(target: Target): string[] {
+  const located = locate(target);
+  return located.kind === 'packing'
+    ? [located.file]
+    : located.modules.flatMap(({ files }) => files.assignment ?? files.proto ?? []);
+}
+
 export function locateOne(target: Target): ModuleLocation {
   const located = locate(target);
   if (located.kind === 'packing') throw new InputError(`${target.path}: ${explainKind('packing')}`);

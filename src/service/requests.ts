@@ -2,7 +2,7 @@ import type { Context } from './context';
 import * as editor from './editor-requests';
 import { planText, saveArena, saveArgs, saveFile, savePlan } from './export-requests';
 import { diff, findings, peak, summary } from './figure-requests';
-import { locate, type Target } from './locate';
+import { mainFiles, type Target } from './locate';
 import { explainOom } from './oom-requests';
 import { repack, tune } from './plan-requests';
 import { args, feeds, layout, saveReport, thunks } from './view-requests';
@@ -27,10 +27,7 @@ const HANDLERS = {
   saveFile,
   saveReport,
   ...editor,
-  countModules: ({ target }: { target: Target }): number => {
-    const located = locate(target);
-    return located.kind === 'packing' ? 1 : located.modules.length;
-  },
+  mainFiles: ({ target }: { target: Target }) => mainFiles(target),
   keepOnly: ({ paths }: { paths: string[] }, { sessions }: Context): number => sessions.keepOnly(paths),
 };
 

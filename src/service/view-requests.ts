@@ -115,6 +115,8 @@ type Saved<T> = { result: T } | { error: string };
 export interface SavedReplies {
   layout: Saved<Layout>;
   thunks: Saved<ThunkList>;
+  /** Answers for `{ repacked: true }`, where a plan moved something. */
+  repacked?: Pick<SavedReplies, 'thunks' | 'feeds'>;
   args: Saved<ArgTable>;
   feeds: Saved<FeedReport>;
 }
@@ -139,6 +141,13 @@ export async function saveReport(
     args: attempt(() => args({ target }, context)),
     feeds: attempt(() => feeds({ target }, context)),
   };
+  if (shown.plan?.allocations.some(({ moved }) => moved)) {
+    const request = { target, repacked: true };
+    replies.repacked = {
+      thunks: attempt(() => thunks(request, context)),
+      feeds: attempt(() => feeds(request, context)),
+    };
+  }
   // The view's bundle is built into the same folder as the bundle that runs this.
   const script = readText(join(__dirname, 'webview.js'));
   const style = readText(join(__dirname, 'webview.css'));

@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { FromView, ToView, ViewEvent, ViewParams, ViewReply, ViewRequestName } from '../service/view-protocol';
+import type { SavedReplies } from '../service/view-requests';
 
 interface EditorApi {
   postMessage(message: FromView): void;
@@ -41,12 +42,17 @@ export function tellHost<K extends ViewRequestName>(name: K, params: ViewParams<
   ask(name, params).catch(() => undefined);
 }
 
-let saved: Record<string, { result?: unknown; error?: string } | undefined> | undefined;
+let saved: SavedReplies | undefined;
 
 function askSaved(name: ViewRequestName, params: unknown): Promise<unknown> {
   if (name === 'save') return Promise.resolve(download(params as ViewParams<'save'>));
-  saved ??= JSON.parse(document.getElementById('replies')?.textContent ?? '{}') as NonNullable<typeof saved>;
-  const reply = saved[name];
+  saved ??= JSON.parse(document.getElementById('replies')?.textContent ?? '{}') as SavedReplies;
+  const isRepacked = (params as { repacked?: boolean } | undefined)?.repacked;
+  const replies: Partial<Record<ViewRequestName, { result?: unknown; error?: string }>> = {
+    ...saved,
+    ...(isRepacked && saved.repacked),
+  };
+  const reply = replies[name];
   return reply?.error === undefined ? Promise.resolve(reply?.result) : Promise.reject(new Error(reply.error));
 }
 

@@ -36,6 +36,13 @@ export function LayoutPage(): JSX.Element {
     const timer = setTimeout(() => saveView(state), SAVE_AFTER_MS);
     return () => clearTimeout(timer);
   }, [state]);
+  // A plan lives in the extension host and goes with it on a reload, so one that was on show is made again.
+  const wantsPlanBack = useRef(state.mode !== 'xla');
+  useEffect(() => {
+    if (!answer.reply) return;
+    if (wantsPlanBack.current && !answer.reply.plan && !answer.reply.obstacle) tellHost('run', { action: 'repack' });
+    wantsPlanBack.current = false;
+  }, [answer.reply]);
   useHostEvents((event) => {
     if (event.type === 'refresh') setVersion((before) => before + 1);
     if (event.type === 'refresh' && event.showsPlan)

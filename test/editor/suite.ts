@@ -1,0 +1,11 @@
+import Mocha from 'mocha';
+
+/** VS Code calls this in the extension host. */
+export async function run() {
+  const mocha = new Mocha({ timeout: 90_000, slow: 900_000, color: false, grep: process.env.GREP });
+  mocha.suite.emit('pre-require', globalThis, '', mocha);
+  await import('./text.test');
+  await import('./view.test');
+  const failures = await new Promise<number>((resolve) => mocha.run(resolve));
+  if (failures > 0) throw new Error(`${failures} editor tests failed.`);
+}
