@@ -59,8 +59,7 @@ const MOST_REPORTS = 10_000;
 export function readOomLog(text: string, file: string): Parsed<LoggedReport[]> {
   const split = splitLines(text, file);
   if (split.problems.length > 0) return { result: [], problems: split.problems };
-  // eslint-disable-next-line no-control-regex
-  let plain = split.result.lines.join('\n').replace(/\x1b\[[\d;]{0,20}m/g, '');
+  let plain = split.result.lines.join('\n');
   // A report inside a JSON or Python string.
   if (/(?:stats|buffers|hbm|vmem):\\n/.test(plain)) plain = plain.replace(/\\[nt]/g, '  ').replaceAll('\\"', '"');
   const list = new ProblemList(file);
