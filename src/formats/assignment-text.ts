@@ -193,7 +193,9 @@ class SectionReader {
   private readUsed(text: string, line: number): void {
     const used = this.result.used ?? [];
     const entry = used.at(-1);
-    const label = text.startsWith('<') && text.endsWith('>') ? parseLabel(text.slice(1, -1)) : undefined;
+    // In spring 2024 XLA left out the line end after `from instruction:`, so the next label stands on that line.
+    const labelAt = text.startsWith('from instruction:') ? text.lastIndexOf('<') : 0;
+    const label = text[labelAt] === '<' && text.endsWith('>') ? parseLabel(text.slice(labelAt + 1, -1)) : undefined;
     if (label) {
       used.push({ label, line, positions: [], users: undefined });
       this.section = 'used';

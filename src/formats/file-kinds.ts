@@ -25,7 +25,8 @@ const STAGE_NAMES: [RegExp, FileRole][] = [
 
 const STAGE = /(?:^|\.)((?:sm_[\d.]+[a-z]?_|gfx[0-9a-z]+_)?(?:cpu_|gpu_)?after_optimizations)$/i;
 /** A dump from before a pass or from between two, which has no assignment. */
-const EARLY_STAGE = /before_optimizations|\.before_[\w-]+(?:\.|$)|_(?:before|after)_buffer_assignment|after_codegen/i;
+const EARLY_STAGE =
+  /module_\d+\..{1,255}\.after_(?!optimizations)|before_optimizations|\.before_[\w-]+(?:\.|$)|_(?:before|after)_buffer_assignment|after_codegen/i;
 
 export function parseDumpName(fileName: string): DumpName | undefined {
   for (const [pattern, role] of THUNK_NAMES) {

@@ -73,6 +73,8 @@ export function mainFile(module: Module): string {
   return module.files.assignment ?? module.files.proto ?? module.name;
 }
 
+export const HOST_SPACE = 5;
+
 const SPACE_NAMES: Record<Platform, Record<number, string>> = {
   cpu: { 0: 'main memory' },
   gpu: { 0: 'device memory', 1: 'collective memory', 2: 'separate temp memory', 5: 'host', 6: 'unpinned host' },
@@ -87,5 +89,5 @@ export function spaceName(platform: Platform, color: number): string {
 /** Whether a memory space draws on the memory that a budget limits. A TPU's other spaces are on the chip or the host. */
 export function isDeviceSpace(platform: Platform, color: number): boolean {
   if (platform === 'cpu') return true;
-  return platform === 'tpu' ? color === 0 : color !== 5 && color !== 6;
+  return platform === 'tpu' ? color === 0 : color !== HOST_SPACE && color !== 6;
 }

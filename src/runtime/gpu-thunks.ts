@@ -97,7 +97,10 @@ const isCollective = (kind: string | null): kind is string => /^k(?:All|Ragged|R
 /** The scheduler marks a collective that nothing overlaps with, and it then runs on the main stream. */
 const isSynchronous = (start: Instruction): boolean => configField(start, 'is_sync') === 'true';
 
+const runsOnHost = (start: Instruction): boolean => /^"?host"?$/.test(start.attribute('async_execution_thread') ?? '');
+
 function emitStart(context: EmitContext, start: Instruction, emitCallees: EmitCallees): Thunk[] {
+  if (runsOnHost(start)) return [thunkFor(context, start, 'kHostExecuteStart')];
   const work = workOf(context, start);
   const kind = kindOf(context, work);
   const access = accessOf(context, start);
@@ -113,6 +116,7 @@ function emitDone(context: EmitContext, done: Instruction): Thunk[] {
   const waiting = (kind: string): Thunk[] => [
     { ...thunkFor(context, done, kind, NO_ACCESS), detail: `waits for ${start.name}` },
   ];
+  if (runsOnHost(start)) return waiting('kHostExecuteDone');
   const kind = kindOf(context, workOf(context, start));
   if (context.dialect.wrapsAsync && !kind?.startsWith('kHost'))
     return isSynchronous(start) ? [] : waiting('kAsyncDone');

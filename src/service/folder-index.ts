@@ -41,6 +41,8 @@ export function indexFolder(folder: string): FolderIndex {
   return index;
 }
 
+const moduleNumberOf = (stem: string): string | undefined => /^(?:\d+\.)?module_\d+/.exec(stem)?.[0];
+
 function buildIndex(folder: string): FolderIndex {
   const { files, folders } = listFolder(folder);
   const groups = new Map<string, ModuleLocation>();
@@ -50,7 +52,11 @@ function buildIndex(folder: string): FolderIndex {
     const name = parseDumpName(file);
     return name ? [{ ...name, path: join(folder, file), isThunks: name.role.startsWith('thunk') }] : [];
   });
+  const compiled = new Map(named.flatMap(({ stem, stage }) => (stage ? [[moduleNumberOf(stem), stem]] : [])));
   for (const { stem, stage, role, path, isThunks } of named.sort((a, b) => Number(a.isThunks) - Number(b.isThunks))) {
+    // XLA dumps a module as a proto at other stages too, under names that change from release to release.
+    const owner = compiled.get(moduleNumberOf(stem));
+    if (role === 'proto' && !stage && owner && stem.startsWith(`${owner}.`)) continue;
     let group = isThunks ? byStem.get(stem)?.find(({ platform }) => platform !== 'cpu') : undefined;
     group ??= groups.get(`${stem}/${stage}`);
     if (!group) {

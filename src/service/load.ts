@@ -44,6 +44,8 @@ export function loadModule(location: ModuleLocation, depth: Depth, target?: Targ
   for (const role of textRoles) {
     if (depth !== 'brief' || role !== 'hlo') texts[role] = read(role, (path) => textOf(path, target));
   }
+  // With --xla_dump_buffer_assignment_analysis=false, only the report can confirm that the assignment is whole.
+  if (!files.values && !files.proto) texts.report = read('report', (path) => textOf(path, target));
   const proto = depth === 'full' || main === 'proto' ? read('proto', readBytes) : undefined;
   const { result: module, problems } = assembleModule({ ...location, files, texts, proto });
 

@@ -11,13 +11,15 @@ const PROBLEMS_SHOWN = 3;
 
 function segmentsOf({ summary, plan }: Layout): Segment[] {
   if (!summary) return [];
-  const { argumentBytes, outputBytes, aliasBytes, tempBytes, totalBytes } = summary;
+  const { argumentBytes, outputBytes, aliasBytes, tempBytes, hostBytes, totalBytes } = summary;
+  const otherBytes = totalBytes - argumentBytes - outputBytes + aliasBytes - tempBytes - hostBytes;
   const recoverable = plan?.recoverableBytes ?? 0;
   return [
     { name: 'arguments', bytes: argumentBytes - aliasBytes, colour: CATEGORY_COLOURS[3] },
     { name: 'donated arguments', bytes: aliasBytes, colour: CATEGORY_COLOURS[1] },
     { name: 'outputs', bytes: outputBytes - aliasBytes, colour: CATEGORY_COLOURS[2] },
-    { name: 'other', bytes: totalBytes - argumentBytes - outputBytes + aliasBytes - tempBytes, colour: OTHER_COLOUR },
+    { name: 'other', bytes: otherBytes, colour: OTHER_COLOUR },
+    { name: 'on the host', bytes: hostBytes, colour: CATEGORY_COLOURS[4] },
     { name: 'temporaries', bytes: tempBytes - recoverable, colour: CATEGORY_COLOURS[6] },
     { name: 'recoverable', bytes: recoverable },
   ];

@@ -65,6 +65,14 @@ describe('a file that is cut off', () => {
     assert.match(plan.notes.join(), /cut off/);
   });
 
+  it('is told from a module with no temporaries by the total in the memory-usage report', async () => {
+    const folder = edit(copyOf(THREE_FILES, FILES.assignment, /report\.txt$/), FILES.assignment, cutAt('allocation '));
+    const { complete, totalBytes } = await summaryOf(folder);
+    assert.equal(complete, false);
+    edit(folder, /report\.txt$/, (text) => text.replace(/Total bytes: \d+/, `Total bytes: ${totalBytes}`));
+    assert.deepEqual((await summaryOf(folder)).problems, []);
+  });
+
   it('cannot pass a budget', () => {
     const folder = edit(withoutProto(THREE_FILES), FILES.assignment, cutAt('allocation '));
     assert.equal(xlamem('summary', folder, '--budget', '1GiB').status, 2);
@@ -137,6 +145,15 @@ describe('a file that is no assignment', () => {
       );
     });
   }
+
+  it('takes no proto from another stage for a module', () => {
+    const folder = copyOf(EXAMPLE);
+    for (const stage of ['before_optimizations', 'after_spmd_partitioner', 'some_future_stage'])
+      writeFileSync(join(folder, `module_0001.jit_spectral.${stage}.hlo.pb`), Uint8Array.of(10, 0));
+    const { modules, unreadable } = xlamem('summary', folder, '--json').json();
+    assert.deepEqual([modules.length, unreadable], [1, []]);
+    assert.equal(xlamem('peak', folder).status, 0);
+  });
 
   it('names the sibling to open, and the subfolder that has a dump', async () => {
     const folder = copyOf(EXAMPLE);

@@ -1,7 +1,9 @@
 import { type AssignmentText, readAssignmentText } from '../../formats/assignment-text';
 import { type HloProto, readHloProto } from '../../formats/hlo-proto';
 import { readHloText } from '../../formats/hlo-text';
+import { reportedTotal } from '../../formats/usage-report';
 import { type Allocation, nameOf } from '../../model/assignment';
+import { sumOf } from '../../model/collections';
 import { LIMITS } from '../../model/limits';
 import { mainFile, type Module, type ModuleFiles, type Platform } from '../../model/module';
 import type { Parsed, Problem } from '../../model/problem';
@@ -15,7 +17,7 @@ export interface ModuleInput {
   /** As far as the file names tell. */
   platform: Platform;
   files: ModuleFiles;
-  texts: Partial<Record<'assignment' | 'values' | 'liveRange' | 'hlo', string>>;
+  texts: Partial<Record<'assignment' | 'values' | 'liveRange' | 'hlo' | 'report', string>>;
   proto?: Uint8Array;
 }
 
@@ -144,8 +146,8 @@ class Assembler {
     module.incomplete = text.damage;
     if (text.damage) return;
     const ownTotal = agreement.totalMismatch(text, module.allocations);
-    const unconfirmed =
-      !text.total && !proto && (!values?.total || agreement.totalMismatch(values, module.allocations));
+    const totals = [text.total?.bytes, values?.total?.bytes, reportedTotal(this.input.texts.report ?? '')];
+    const unconfirmed = !proto && !totals.includes(sumOf(module.allocations, ({ size }) => size));
     if (ownTotal) {
       this.report(this.markIncomplete(ownTotal.line, `Allocations are missing or damaged: ${ownTotal.reason}.`));
     } else if (proto && agreement.protoHoldsMore(proto, module.values.length)) {
@@ -153,7 +155,8 @@ class Assembler {
         this.markIncomplete(text.lastLine, 'The file is cut off or has lost lines: the proto holds more values.'),
       );
     } else if (unconfirmed && agreement.endsAbruptly(module.allocations)) {
-      const message = 'The file seems cut off: it ends before a whole temp allocation, and no total confirms it.';
+      const message =
+        'The file may be cut off: it ends before a whole temp allocation, and no file beside it confirms its total.';
       this.report(this.markIncomplete(text.lastLine, message));
     }
   }

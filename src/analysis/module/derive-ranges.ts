@@ -3,6 +3,7 @@ import type { LiveRange, Value } from '../../model/assignment';
 import { groupBy, maxBy } from '../../model/collections';
 import type { Module } from '../../model/module';
 import { type Computation, parameterOf, type Program } from '../../model/program';
+import { isTupleText } from '../../model/shape';
 import { DisjointSets } from './disjoint-sets';
 import type { FlatProgram } from './flatten';
 
@@ -44,8 +45,11 @@ export function deriveRanges(module: Module, proto: HloProto, flat: FlatProgram 
   }
   // Each trace has its own clock, so only one can be used. The values of the others count as live throughout.
   const longest = maxBy(traces, (events) => events.length);
-  if (!longest) return;
-  const { ranges, steps } = rangesFromTrace(longest);
+  // XLA runs no heap simulation where there is nothing to pack, and then the bytes in use never change.
+  const needsPacking = ({ allocation, size, shape }: Value): boolean =>
+    module.allocations[allocation].isTemp && size > 0 && !isTupleText(shape);
+  if (!longest && module.values.some(needsPacking)) return;
+  const { ranges, steps } = rangesFromTrace(longest ?? []);
   adopt(ranges, { steps, schedule: [], source: 'heap trace' });
 }
 
