@@ -11,15 +11,7 @@ import {
 import { mirrored, shuffled } from '../test/support/packing-oracle';
 import { setsIn } from '../test/support/paths';
 import { measureAlone, type Measurement, measureMiniMalloc, measureRepack } from './packing-measure';
-
-export interface PackingBenchOptions {
-  /** The path of MiniMalloc's binary. */
-  minimalloc?: string;
-  /** The folder that holds the unpacked large dumps. */
-  largeDumps?: string;
-  /** One of fit, minimise, traces, large-traces, dumps and large-dumps. */
-  only?: string;
-}
+import { type BenchOptions, heading, row, type Sections } from './report';
 
 const CAPACITY = 1_048_576;
 /** The optima of D and J are unknown. */
@@ -28,7 +20,8 @@ const TARGET_RATIOS = { 'pangu_2.6B': 1.015, iopddl_S: 1.003, iopddl_Y: 1.0001 }
 const TRACES_WITHOUT_TARGET = ['bert_base', 'bert_large', 'bert_nezha', 'pangu_13B'];
 const MOST_MEGABYTES = 500;
 
-const SECTIONS: Record<string, (options: PackingBenchOptions) => void | Promise<void>> = {
+/** An invalid layout throws. */
+export const PACKING: Sections = {
   fit: benchFit,
   minimise: benchMinimise,
   traces: benchTraces,
@@ -36,23 +29,6 @@ const SECTIONS: Record<string, (options: PackingBenchOptions) => void | Promise<
   dumps: benchDumps,
   'large-dumps': benchLargeDumps,
 };
-
-/** Prints each of the repacker's targets with the measured figure. An invalid layout throws. */
-export async function benchPacking(options: PackingBenchOptions): Promise<void> {
-  const { only } = options;
-  if (only !== undefined && !Object.hasOwn(SECTIONS, only)) {
-    throw new Error(`There is no packing benchmark "${only}". Choose from ${Object.keys(SECTIONS).join(', ')}.`);
-  }
-  for (const [name, bench] of Object.entries(SECTIONS)) if (name === (only ?? name)) await bench(options);
-}
-
-function heading(text: string): void {
-  console.log(`\n${text}`);
-}
-
-function row(name: string, figures: string, isMet?: boolean): void {
-  console.log(`  ${isMet === undefined ? '      ' : isMet ? 'met   ' : 'MISSED'} ${name.padEnd(32)} ${figures}`);
-}
 
 function describe({ size, lowerBound, optimal, seconds }: Measurement): string {
   const proof = optimal ? 'optimal' : 'unproven';
@@ -63,7 +39,7 @@ function totalSeconds(runs: readonly { seconds: number }[]): number {
   return runs.reduce((sum, { seconds }) => sum + seconds, 0);
 }
 
-function benchFit({ minimalloc }: PackingBenchOptions): void {
+function benchFit({ minimalloc }: BenchOptions): void {
   heading("A to K, fit 1,048,576: all 11, in a third of MiniMalloc's time or less");
   const variants: Record<string, (blocks: Block[]) => Block[]> = {
     'as published': (blocks) => blocks,
@@ -139,10 +115,9 @@ async function benchDumps(): Promise<void> {
   );
 }
 
-async function benchLargeDumps({ largeDumps }: PackingBenchOptions): Promise<void> {
+async function benchLargeDumps({ largeDumps }: BenchOptions): Promise<void> {
   heading("Large dumps: a first plan in 2 s, in 500 MB. XLA's own layout is withheld, since it would be that plan");
-  if (largeDumps === undefined) return row('skipped', 'no folder of large dumps was given');
-  for (const { name, blocks, alignment } of await arenasIn(setsIn(largeDumps))) {
+  for (const { name, blocks, alignment } of await arenasIn(setsIn(largeDumps()))) {
     const run = measureAlone(
       blocks.map((block) => ({ ...block, initialOffset: -1 })),
       { alignment },

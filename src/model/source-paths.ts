@@ -1,5 +1,6 @@
+/** A notebook's `<ipython-input-3>` and a prompt's `<stdin>` are the user's own code. */
 const LIBRARY =
-  /[\\/](site|dist)-packages[\\/]|(^|[\\/])jax[\\/]_src[\\/]|[\\/]lib[\\/]python\d[\d.]*[\\/]|^<|^dummy_file/;
+  /[\\/](site|dist)-packages[\\/]|(^|[\\/])jax[\\/]_src[\\/]|[\\/]lib[\\/]python\d[\d.]*[\\/]|^<(frozen|string>)|^dummy_file/;
 
 export function isLibraryPath(path: string): boolean {
   return LIBRARY.test(path);

@@ -1,6 +1,6 @@
 import type { Instruction } from '../model/program';
 import type { Thunk } from '../model/thunk';
-import { emitFusion, emitSortFusion, fusedSortOf } from './gpu-fusions';
+import { emitFusedCopies, emitFusion, emitSortFusion, fusedSortOf } from './gpu-fusions';
 import { cholesky, fft, gemm, sort, triangularSolve } from './library-calls';
 import { configField } from './program-order';
 import { accessOf, type EmitContext, NO_ACCESS, targetOf, thunkFor } from './thunk-context';
@@ -59,7 +59,12 @@ export function emitGpu(context: EmitContext, instruction: Instruction, emitCall
   if (opcode.endsWith('-done')) return emitDone(context, instruction);
   const fusedSort = fusedSortOf(context.program, instruction);
   if (fusedSort) return emitSortFusion(context, instruction, fusedSort);
-  if (opcode === 'fusion') return [emitFusion(context, instruction, (hero) => kindOf(context, hero) ?? 'kCustomCall')];
+  if (opcode === 'fusion')
+    return (
+      emitFusedCopies(context, instruction) ?? [
+        emitFusion(context, instruction, (hero) => kindOf(context, hero) ?? 'kCustomCall'),
+      ]
+    );
   if (opcode === 'sort') return sort(context, instruction, context.dialect.kernel);
   if (opcode === 'call') {
     // Until mid-2025 command buffers were formed in the HLO, as calls.

@@ -113,6 +113,8 @@ describe('source lines', () => {
       text.replace('"models.py"', '"/env/site-packages/lib/models.py"'),
     );
     assert.equal((await bySource(inLibrary))[0], 'dump.py:52');
+    edit(inLibrary, FILES.hlo, (text) => text.replace('/env/site-packages/lib/models.py', '<ipython-input-3>'));
+    assert.equal((await bySource(inLibrary))[0], '<ipython-input-3>:233');
   });
 
   it('match onto the workspace by the longest common end', () => {

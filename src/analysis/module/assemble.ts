@@ -11,6 +11,7 @@ import * as agreement from './agreement';
 import { traceValues } from './dataflow';
 import { deriveRanges } from './derive-ranges';
 import { flatten } from './flatten';
+import { restoreWrappedInstructions } from './wrapped-instructions';
 
 export interface ModuleInput {
   name: string;
@@ -205,11 +206,12 @@ class Assembler {
     const role = input.texts.hlo === undefined && text?.holdsHlo ? 'assignment' : 'hlo';
     const hlo = input.texts[role];
     const program = hlo === undefined ? undefined : this.take(readHloText(hlo, input.files[role] ?? ''));
+    if (program) restoreWrappedInstructions(program, module.values);
     if (program && !this.rejects('hlo', agreement.programMismatch(program, module.values))) {
       module.program = program;
       module.files.hlo = input.files[role];
     } else {
-      module.program = proto?.program;
+      module.program = proto?.program ?? (proto && input.proto && readHloProto(input.proto, '', true).result?.program);
       delete module.files.hlo;
     }
   }

@@ -1,0 +1,124 @@
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ServiceClient } from '../src/service/client';
+import { FILES, fixture, scratch } from '../test/support/dumps';
+import { fileIn, ROOT } from '../test/support/paths';
+import { type BenchOptions, heading, median, row, type Sections, spread } from './report';
+
+export const SCALE: Sections = { peak: benchPeak, host: benchHost, folder: benchFolder };
+
+const XLAMEM = join(ROOT, 'dist/xlamem.js');
+const WORKER = join(ROOT, 'dist/worker.js');
+const ROUNDS = 5;
+const HOVERS = 200;
+const MODULES = 2000;
+const TEXT_FILES = [FILES.assignment, FILES.values, FILES.liveRange, FILES.hlo];
+const READ_AND_SPLIT = "for (const file of process.argv.slice(1)) fs.readFileSync(file, 'utf8').split('\\n')";
+
+export const gptIn = (largeDumps: string, layers: number): string => join(largeDumps, `jax0.10-gpu-gpt${layers}`);
+
+/** Times a whole Node process, which reports its own peak memory as it ends. */
+function runNode(...args: string[]): { seconds: number; megabytes: number } {
+  const probe = join(scratch(), 'probe.cjs');
+  writeFileSync(probe, "process.on('exit', () => console.error(process.resourceUsage().maxRSS))");
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, ['--require', probe, ...args], { maxBuffer: Infinity });
+  if (status !== 0) throw new Error(String(stderr));
+  return { seconds: (performance.now() - start) / 1000, megabytes: (Number(stderr) * 1024) / 1e6 };
+}
+
+function benchPeak({ largeDumps }: BenchOptions): void {
+  heading(`xlamem peak --by source on 400 layers: whole processes, the median of ${ROUNDS} interleaved rounds`);
+  const [small, large] = [40, 400].map((layers) => gptIn(largeDumps(), layers));
+  const rounds = Array.from({ length: ROUNDS }, () => [
+    runNode('-e', READ_AND_SPLIT, ...TEXT_FILES.map((pattern) => fileIn(large, pattern))),
+    runNode(XLAMEM, 'peak', small, '--by', 'source'),
+    runNode(XLAMEM, 'peak', large, '--by', 'source'),
+  ]);
+  const [reading, forty, ours] = [0, 1, 2].map((at) => median(rounds.map((runs) => runs[at].seconds)));
+  const against = (name: string, seconds: number, most: number): void =>
+    row(
+      `${name} (${most} ×)`,
+      `${(ours / seconds).toFixed(1)} ×: ${ours.toFixed(2)} s against ${seconds.toFixed(2)} s`,
+      ours <= most * seconds,
+    );
+  against('reading and splitting', reading, 6);
+  against('40 layers', forty, 13);
+  const megabytes = Math.max(...rounds.map((runs) => runs[2].megabytes));
+  row('memory (1,000 MB)', `${megabytes.toFixed(0)} MB`, megabytes < 1000);
+}
+
+async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The longest time for which a 1 ms timer of this thread did not fire during `work`. */
+async function longestBlock(work: () => Promise<unknown>): Promise<number> {
+  let [longest, last] = [0, performance.now()];
+  const tick = (): void => void ([longest, last] = [Math.max(longest, performance.now() - last), performance.now()]);
+  const timer = setInterval(tick, 1);
+  await work().finally(() => clearInterval(timer));
+  tick();
+  return longest;
+}
+
+async function benchHost({ largeDumps }: BenchOptions): Promise<void> {
+  heading("400 layers through the extension's worker: the caller never blocked for 50 ms, a hover in 20 ms");
+  const folder = gptIn(largeDumps(), 400);
+  const service = new ServiceClient(WORKER);
+  const target = { path: fileIn(folder, FILES.assignment) };
+  let loading = 0;
+  const blocked = await longestBlock(async () => {
+    loading = await millisecondsOf(async () => {
+      await service.call('inspect', { target });
+      await service.callEncoded('layout', { target });
+    });
+  });
+  row(
+    'loading the layout view',
+    `blocked ${blocked.toFixed(1)} ms at most, in ${(loading / 1000).toFixed(1)} s`,
+    blocked <= 50,
+  );
+
+  const places: [string, RegExp, RegExp][] = [
+    ['assignment', FILES.assignment, /(?<=offset=)\d/],
+    ['live ranges', FILES.liveRange, /\w\{\}:\d/],
+    ['HLO text', FILES.hlo, /\w = \S+ fusion\(/],
+    ['thunk list', /thunk_sequence\.txt$/, /k[A-Z]/],
+  ];
+  for (const [name, file, place] of places) {
+    const path = fileIn(folder, file);
+    const cursors = readFileSync(path, 'utf8')
+      .split('\n')
+      .flatMap((lineText, at) =>
+        place.test(lineText) ? { line: at + 1, lineText, character: lineText.search(place) } : [],
+      );
+    const times: number[] = [];
+    for (let hover = 0; hover <= HOVERS; hover++) {
+      const cursor = cursors[Math.floor((hover * (cursors.length - 1)) / HOVERS)];
+      times.push(
+        await millisecondsOf(async () => {
+          const cards = await service.call('hover', { target: { path }, ...cursor });
+          if (cards.length === 0) throw new Error(`There is no hover at ${path}:${cursor.line}.`);
+        }),
+      );
+    }
+    const [first, ...later] = times;
+    row(`hover in the ${name}`, `${spread(later)}; the first ${first.toFixed(0)} ms`, median(later) <= 20);
+  }
+  service.dispose();
+}
+
+function benchFolder(): void {
+  heading(`xlamem summary on a folder of ${MODULES} modules`);
+  const [source, folder] = [fixture('jax0.10-gpu-solve'), scratch()];
+  for (const path of TEXT_FILES.map((pattern) => fileIn(source, pattern))) {
+    const suffix = path.slice(path.lastIndexOf('.jit_'));
+    for (let module = 0; module < MODULES; module++) copyFileSync(path, join(folder, `module_${module}${suffix}`));
+  }
+  const { seconds, megabytes } = runNode(XLAMEM, 'summary', folder);
+  row('listing', `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`);
+}
