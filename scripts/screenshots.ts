@@ -8,6 +8,7 @@ import { launchChromium } from '../test/support/programs';
 import { Workbench } from '../test/support/workbench';
 
 const OUTPUT = join(ROOT, 'media/screenshots');
+const SIZE = { width: 1440, height: 900 };
 
 async function main() {
   const scratch = mkdtempSync(join(tmpdir(), 'xlamem-shots-'));
@@ -22,13 +23,17 @@ async function main() {
   const server = await startCodeServer({ vsix: join(ROOT, 'xla-memory-inspector.vsix'), settings });
   const browser = await launchChromium();
   try {
-    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    const page = await browser.newPage({ viewport: SIZE });
     const workbench = new Workbench(page);
     const shoot = async (name: string) => {
       await page.waitForTimeout(1500);
       await page.screenshot({ path: join(OUTPUT, `${name}.png`) });
     };
-    const afresh = () => workbench.palette('View: Close All Editors');
+    const afresh = async () => {
+      await workbench.palette('View: Close All Editors');
+      await page.locator('.tab').first().waitFor({ state: 'detached' });
+      await page.waitForTimeout(1000);
+    };
     await page.goto(server.urlOf(folder));
     await page.getByRole('button', { name: 'XLA Modules' }).waitFor();
     await workbench.palette('View: Toggle Primary Side Bar Visibility');
@@ -41,7 +46,7 @@ async function main() {
 
     await afresh();
     await workbench.palette('XLA: Show Memory Layout');
-    await workbench.pick('gpt', /gpt$/);
+    await workbench.pick('gpt', /gpt(?!_)/);
     await workbench.view.getByRole('tab', { name: 'By source' }).click();
     await workbench.view
       .getByRole('row', { name: /models.py:47/ })
@@ -49,11 +54,13 @@ async function main() {
       .nth(1)
       .click();
     await page.getByText('at peak').first().waitFor();
+    await page.setViewportSize({ width: 1800, height: 1000 });
     await shoot('peak');
+    await page.setViewportSize(SIZE);
 
     await afresh();
     await workbench.palette('XLA: Compare Memory with');
-    await workbench.pick('gpt', /gpt$/);
+    await workbench.pick('gpt', /gpt(?!_)/);
     await page.getByText('Compare with which').waitFor();
     await workbench.pick('gpt_remat');
     await workbench.view.getByRole('row').nth(1).waitFor();

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { formatBytes } from '../model/bytes';
+import { groupBy } from '../model/collections';
 import type { ServiceClient } from '../service/client';
 import { parseDumpName } from '../service/recognise';
 import { targetOf } from './targets';
@@ -32,22 +33,40 @@ export async function pickPath(
   return (await vscode.window.showOpenDialog(options))?.[0];
 }
 
-const MOST_OFFERED = 200;
+const MOST_FILES_FOUND = 20_000;
+/** A folder with more is offered as a whole, so that its modules are then ranked by size. */
+const MOST_OFFERED_SINGLY = 3;
 export const DUMP_GLOB =
   '**/*{-buffer-assignment.txt,after_optimizations.hlo.pb,after_optimizations.hlo.pb.gz,.hlo_proto.pb}';
 
-/** Offers the workspace's dumps, and ways to browse for another. */
+export function findDumpFiles(): Thenable<vscode.Uri[]> {
+  return vscode.workspace.findFiles(DUMP_GLOB, undefined, MOST_FILES_FOUND);
+}
+
+type DumpChoice = vscode.QuickPickItem & { uri?: vscode.Uri; browse?: 'file' | 'folder' };
+
+function choicesIn(folder: string, modules: vscode.Uri[]): DumpChoice[] {
+  const place = dirname(vscode.workspace.asRelativePath(modules[0])).replace(/^\.$/, '');
+  if (modules.length > MOST_OFFERED_SINGLY)
+    return [
+      { label: place || basename(folder), description: `${modules.length} modules`, uri: vscode.Uri.file(folder) },
+    ];
+  return modules.map((uri) => ({
+    label: parseDumpName(basename(uri.fsPath))?.stem || basename(uri.fsPath),
+    description: place,
+    uri,
+  }));
+}
+
+/** Offers the workspace's dumps, and ways to browse for another. The answer may be a folder. */
 export async function askForDump(title: string, except?: vscode.Uri): Promise<vscode.Uri | undefined> {
-  const found = await vscode.workspace.findFiles(DUMP_GLOB, undefined, MOST_OFFERED);
+  const found = await findDumpFiles();
   const baseOf = ({ path }: vscode.Uri): string => path.replace(/(-buffer-assignment\.txt|\.hlo\.pb(\.gz)?)$/, '');
   const distinct = new Map(found.sort((a, b) => b.path.localeCompare(a.path)).map((uri) => [baseOf(uri), uri]));
   if (except) distinct.delete(baseOf(except));
-  const choices: (vscode.QuickPickItem & { uri?: vscode.Uri; browse?: 'file' | 'folder' })[] = [
-    ...[...distinct].reverse().map(([, uri]) => ({
-      label: parseDumpName(basename(uri.fsPath))?.stem || basename(uri.fsPath),
-      description: dirname(vscode.workspace.asRelativePath(uri)).replace(/^\.$/, ''),
-      uri,
-    })),
+  const byFolder = groupBy([...distinct.values()].reverse(), ({ fsPath }) => dirname(fsPath));
+  const choices: DumpChoice[] = [
+    ...[...byFolder].flatMap(([folder, modules]) => choicesIn(folder, modules)),
     { label: '$(folder) Choose a dump folder…', browse: 'folder' },
     { label: '$(file) Choose a file…', browse: 'file' },
   ];

@@ -4,12 +4,11 @@ import { formatBytes } from '../model/bytes';
 import { ServiceClient } from '../service/client';
 import type { Summary } from '../service/figure-requests';
 import { registerCommand, type Services } from './commands';
-import { DUMP_GLOB, pickPath } from './dialogs';
+import { DUMP_GLOB, findDumpFiles, pickPath } from './dialogs';
 import { messageOf } from './messages';
 
 const VIEW_ID = 'xlaMemory.modules';
 const SETTLE_MS = 1000;
-const MOST_FILES_FOUND = 20_000;
 
 type Node = { folder: string } | { module: Summary['modules'][number] } | { message: string };
 
@@ -22,7 +21,7 @@ export function registerModuleTree(services: Services, workerScript: string): vo
   let timer: NodeJS.Timeout | undefined;
 
   const refresh = async (): Promise<void> => {
-    const found = await vscode.workspace.findFiles(DUMP_GLOB, undefined, MOST_FILES_FOUND);
+    const found = await findDumpFiles();
     folders = [...new Set([...addedFolders, ...found.map(({ fsPath }) => dirname(fsPath)).sort()])];
     await vscode.commands.executeCommand('setContext', 'xlaMemory.hasDumps', folders.length > 0);
     changed.fire();
