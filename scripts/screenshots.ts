@@ -25,9 +25,10 @@ async function main() {
   try {
     const page = await browser.newPage({ viewport: SIZE });
     const workbench = new Workbench(page);
-    const shoot = async (name: string) => {
+    const shoot = async (name: string, height?: number) => {
+      const clip = height === undefined ? undefined : { x: 0, y: 0, width: SIZE.width, height };
       await page.waitForTimeout(1500);
-      await page.screenshot({ path: join(OUTPUT, `${name}.png`) });
+      await page.screenshot({ path: join(OUTPUT, `${name}.png`), clip });
     };
     const afresh = async () => {
       await workbench.palette('View: Close All Editors');
@@ -54,7 +55,7 @@ async function main() {
       .nth(1)
       .click();
     await page.getByText('at peak').first().waitFor();
-    await page.setViewportSize({ width: 1800, height: 1000 });
+    await page.setViewportSize({ width: 1920, height: 1000 });
     await shoot('peak');
     await page.setViewportSize(SIZE);
 
@@ -64,22 +65,24 @@ async function main() {
     await page.getByText('Compare with which').waitFor();
     await workbench.pick('gpt_remat');
     await workbench.view.getByRole('row').nth(1).waitFor();
-    await shoot('compare');
+    await shoot('compare', 650);
 
     await afresh();
     await workbench.openFile('train.log');
     await workbench.palette('XLA: Explain Out-of-Memory Error');
     await workbench.pick('This file');
     await workbench.view.getByRole('table').waitFor();
-    await shoot('out-of-memory');
+    await shoot('out-of-memory', 470);
 
     await afresh();
     await workbench.openFile('jit_spectral.sm_9.0a_gpu_after_optimizations-buffer-assignment.txt');
     const lines = readFileSync(fileIn(EXAMPLE, /-buffer-assignment\.txt$/), 'utf8').split('\n');
     await workbench.goToLine(lines.findLastIndex((line) => line.includes(' fft.')) + 1, 45);
+    // The editor closes a hover when a CodeLens arrives and moves the lines.
+    await page.waitForTimeout(3000);
     await workbench.showHover();
     await page.getByText('Shares storage with').waitFor();
-    await shoot('hover');
+    await shoot('hover', 620);
   } finally {
     await browser.close();
     server.stop();

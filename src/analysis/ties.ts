@@ -8,17 +8,17 @@ import { DisjointSets } from './module/disjoint-sets';
 export interface Ties {
   /** Values of one group must keep one address. */
   groupOf(value: Value): number;
-  /** Neither HLO nor proto was there to say which loop and branch values are tied. */
+  /** Neither whole HLO nor a proto was there to say which loop and branch values are tied. */
   isConservative: boolean;
   /** Some ties may be coincidences, so exhausting the search under them proves nothing. */
   mayBeTooMany: boolean;
 }
 
-/** Finds the values that share storage, which no dump prints. docs/repacking.md gives the rules and their reasons. */
+/** Finds the values that share storage, which no dump prints. docs/plans.md gives the rules and their reasons. */
 export const tiesOf = memoize((module: Module): Ties => {
   const sets = new DisjointSets(module.protoTies);
-  const isConservative = !module.program && !module.protoTies;
-  if (module.program) tieControlFlow(module, module.program, sets);
+  const knowsControlFlow = module.program && tieControlFlow(module, module.program, sets);
+  const isConservative = !knowsControlFlow && !module.protoTies;
   for (const { values } of module.allocations) {
     if (values.length < 2) continue;
     const occupying = values.filter((value) => value.size > 0);
@@ -43,23 +43,29 @@ function tieTouching(neighbours: readonly Value[], allowedGap: number, sets: Dis
   }
 }
 
-/** A loop's state has one address at all its stages, and so have the results of a conditional's branches. */
-function tieControlFlow(module: Module, program: Program, sets: DisjointSets): void {
+/**
+ * A loop's state has one address at all its stages, and so have the results of a conditional's branches.
+ * False if a stage or a part of one is missing, as when a file has lost lines.
+ */
+function tieControlFlow(module: Module, program: Program, sets: DisjointSets): boolean {
+  let isWhole = true;
   for (const name of module.time?.schedule.length ? module.time.schedule : program.instructions.keys()) {
     const instruction = program.instructions.get(name);
     if (instruction?.opcode !== 'while' && instruction?.opcode !== 'conditional') continue;
-    const callees = instruction.callees.flatMap((callee) => program.computations.get(callee) ?? []);
+    const callees = instruction.callees.map((callee) => program.computations.get(callee));
     const stages =
       instruction.opcode === 'while'
         ? [
             instruction.operands[0],
-            ...callees.map((callee) => parameterOf(callee, 0)?.name),
+            ...callees.map((callee) => callee && parameterOf(callee, 0)?.name),
             callees.at(-1)?.root?.name,
           ]
-        : callees.map((branch) => branch.root?.name);
+        : callees.map((branch) => branch?.root?.name);
     const results = new Map(valuesHeldBy(module, name).map(({ index, value }) => [index, value]));
-    for (const { index, value } of stages.flatMap((stage) => valuesHeldBy(module, stage ?? ''))) {
-      sets.join(value.id, (results.get(index) ?? value).id);
+    for (const held of stages.map((stage) => valuesHeldBy(module, stage ?? ''))) {
+      isWhole &&= held.length === results.size && held.every(({ index }) => results.has(index));
+      for (const { index, value } of held) sets.join(value.id, (results.get(index) ?? value).id);
     }
   }
+  return isWhole;
 }

@@ -54,7 +54,7 @@ function hintsFor(document: vscode.TextDocument, peak: PeakReport): vscode.Inlay
   const rows = (matches.length === 1 && byFile.get(matches[0])) || [];
   return rows.flatMap(({ line = 0, bytes, count }) => {
     if (line < 1 || line > document.lineCount) return [];
-    const hint = new vscode.InlayHint(document.lineAt(line - 1).range.end, `${formatBytes(bytes)} at peak`);
+    const hint = new vscode.InlayHint(document.lineAt(line - 1).range.end, `← ${formatBytes(bytes)} at peak`);
     hint.paddingLeft = true;
     hint.tooltip = `${plural(count, 'value')} from this line: ${formatShare(bytes, peak.bytes)} of the peak of ${peak.module}.`;
     return hint;

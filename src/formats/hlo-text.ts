@@ -1,4 +1,4 @@
-import { type Parsed, ProblemList } from '../model/problem';
+import { excerpt, type Parsed, ProblemList } from '../model/problem';
 import type { Computation, Instruction, Program } from '../model/program';
 import { TextInstruction, withoutSigil } from './hlo-instruction';
 import { emptyFrameTables, type FrameTables, resolveFrames } from './stack-frames';
@@ -18,6 +18,10 @@ export function readHloText(text: string, file: string): Parsed<Program | undefi
     return { result: undefined, problems: list.problems };
   }
 
+  const lostLines = (at: number, sign: string): Parsed<undefined> => {
+    list.add(at + 1, `The HLO text has lost lines, so it is not used: ${sign}.`);
+    return { result: undefined, problems: list.problems };
+  };
   const computations = new Map<string, Computation>();
   const instructions = new Map<string, Instruction>();
   const tables = emptyFrameTables();
@@ -41,7 +45,7 @@ export function readHloText(text: string, file: string): Parsed<Program | undefi
       } else if (computations.size === 0) readTableRow(tables, table, line);
     } else if (line === '}' || line.startsWith('} //') || line.startsWith('}, execution_thread=')) {
       open.endLine = at + 1;
-      open.root ??= last;
+      if (!open.root) return lostLines(at, `${excerpt(open.name)} has no ROOT`);
       open = last = undefined;
     } else {
       const isRoot = line.startsWith('ROOT ');
@@ -54,6 +58,7 @@ export function readHloText(text: string, file: string): Parsed<Program | undefi
       last = new TextInstruction(withoutSigil(line.slice(nameAt, nameEnd)), open, at + 1, line.slice(nameEnd + 3));
       open.instructions.push(last);
       instructions.set(last.name, last);
+      if (isRoot && open.root) return lostLines(at, `${excerpt(open.name)} has a second ROOT`);
       if (isRoot) open.root = last;
     }
   }

@@ -98,7 +98,7 @@ describe('the text of a dump', () => {
         await run<vscode.InlayHint[]>('vscode.executeInlayHintProvider', document.uri, new vscode.Range(0, 0, 999, 0))
       ).map(({ position, label }) => `${document.lineAt(position).text.trim()} ${label}`);
     await eventually(async () =>
-      assert.equal((await hints())[0], 'field = jnp.fft.fft(field, axis=axis) 162 MiB at peak'),
+      assert.equal((await hints())[0], 'field = jnp.fft.fft(field, axis=axis) ← 162 MiB at peak'),
     );
     const settings = vscode.workspace.getConfiguration('xlaMemory');
     await settings.update('sourceHints', false, true);

@@ -79,6 +79,27 @@ describe('a file that is cut off', () => {
   });
 });
 
+describe('a file that has lost one line', () => {
+  const looped = fixture('jax0.10-gpu-control_flow');
+  const losses: [string, RegExp, RegExp][] = [
+    ["a loop body's parameter", FILES.hlo, /^ {2}%arg_tuple\S* = .* parameter\(0\).*\n/gm],
+    ['a ROOT', FILES.hlo, /^ {2}ROOT %tuple.*\n/gm],
+    ['a closing brace', FILES.hlo, /(?<=^ {2}ROOT %tuple.*\n)\}\n/gm],
+    ["a value's place in a tuple", FILES.values, /^ {2}tuple\S* \{1\}\n/gm],
+  ];
+  for (const [what, file, lines] of losses) {
+    it(`never unties a loop's state: ${what}`, async () => {
+      const judge = soundnessJudge(looped);
+      const found = [...textIn(looped, file).matchAll(lines)];
+      assert.ok(found.length > 1);
+      for (const { index, 0: line } of found) {
+        const lose = (text: string) => text.slice(0, index) + text.slice(index + line.length);
+        judge(await planOf(edit(withoutProto(looped), file, lose), { timeLimit: 0.05 }));
+      }
+    });
+  }
+});
+
 describe('siblings from two runs', () => {
   for (const role of ['values', 'liveRange', 'hlo', 'proto'] as const) {
     it(`reports the ${role} of another program, and keeps the sizes`, async () => {

@@ -8,7 +8,7 @@ const NEGLIGIBLE = 0.001;
 export const PLAN_IS_ADVICE =
   'Stock XLA accepts no offsets from outside. The plan measures fragmentation, and is input for a backend or runtime of your own.';
 export const PLAN_IS_CONSERVATIVE =
-  'The result is conservative: without the HLO text or the .hlo.pb beside the dump, every value at the offset of a loop or branch value stays tied to it.';
+  'The result is conservative: without the whole HLO text and used values, or the .hlo.pb, every value at the offset of a loop or branch value stays tied to it.';
 export const PLAN_WAS_CANCELLED = 'The search was cancelled; this is the best plan found until then.';
 
 export function recoverableBytes(allocations: readonly PlannedAllocation[]): number {

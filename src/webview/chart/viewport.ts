@@ -53,7 +53,7 @@ export function stepTicks(span: Span, pixels: number): number[] {
 
 /** Ticks at powers of two. Zoomed far in, rounded sizes would repeat, so later ticks count from the first. */
 export function byteTicks(span: Span, pixels: number): { at: number; label: string }[] {
-  const interval = 2 ** Math.max(0, Math.ceil(Math.log2((span[1] - span[0]) / Math.max(1, pixels / 36))));
+  const interval = 2 ** Math.max(0, Math.ceil(Math.log2((span[1] - span[0]) / Math.max(2, pixels / 36))));
   const ticks = multiples(span, interval);
   const isFine = span[1] / interval > 100;
   return ticks.map((at, index) => ({
