@@ -71,8 +71,12 @@ export function readPackingCsv(text: string, file: string): Parsed<PackingTable>
   return parsed;
 }
 
+/** A Markdown fence becomes a blank line. */
 function splitLines(text: string): string[] {
-  return text.replace(/^\uFEFF/, '').split(/\r*\n|\r/);
+  return text
+    .replace(/^\uFEFF/, '')
+    .replace(/^```\w* *$/gm, '')
+    .split(/\r*\n|\r/);
 }
 
 function readRow(cells: readonly string[], { names, columns }: Header, line: number): PackingRow {

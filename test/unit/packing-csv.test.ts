@@ -24,6 +24,7 @@ describe('reading a packing CSV', () => {
     semicolons: CLEAN.replaceAll(',', ';'),
     tabs: CLEAN.replaceAll(',', '\t'),
     'spaces, quotes and capitals': ' ID , "Lower",UPPER,Size \n"a", 0, 3, 16\n b ,2,5,"8"',
+    'a Markdown fence': '```csv\r\nid,lower,upper,size\r\na,0,3,16\r\nb,2,5,8\r\n```\r\n',
     'a title and blank rows': 'Sizes, lower is better\n\nid,lower,upper,size\na,0,3,16\n\n,,,\nb,2,5,8\n\n',
     'aliases, with an inclusive end': 'size,begin,end,Buffer ID\n16,0,2,a\n8,2,4,b\n',
     'a column of notes, and empty ones': 'id,note,lower,upper,size,\na,"x, y",0,3,16.0,\nb,,2,5,8\n',
