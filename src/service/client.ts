@@ -32,7 +32,7 @@ export class ServiceClient {
     return this.send(name, params, false, options) as Promise<Reply<K>>;
   }
 
-  /** The reply as UTF-8 JSON. Unpacking a large one would block this thread. */
+  /** The reply as gzipped JSON. Unpacking a large one would block this thread, and so would passing it on uncompressed. */
   callEncoded<K extends RequestName>(name: K, params: Params<K>, options?: CallOptions): Promise<Uint8Array> {
     return this.send(name, params, true, options) as Promise<Uint8Array>;
   }

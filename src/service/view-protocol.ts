@@ -50,5 +50,5 @@ export type ViewEvent =
 
 export type FromView = { id: number; name: ViewRequestName; params: unknown } | { ready: true };
 
-/** `json` is the reply as UTF-8 JSON, absent for a request that returns nothing. */
+/** `json` is the reply as gzipped JSON, absent for a request that returns nothing. */
 export type ToView = { id: number; json?: Uint8Array; error?: string } | { event: ViewEvent };

@@ -1,4 +1,5 @@
 import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { gzipSync } from 'node:zlib';
 import type { JobInput, JobName, JobResult } from '../analysis/plan/solve';
 import { InputError } from '../model/problem';
 import { isCancelled, type SearchLimits, type Solve, solveNow } from './context';
@@ -61,7 +62,7 @@ function serve(): void {
       onProgress: (progress) => send({ id, progress }),
     })
       .then((result) => {
-        const bytes = encode ? new TextEncoder().encode(JSON.stringify(result ?? null)) : undefined;
+        const bytes = encode ? new Uint8Array(gzipSync(JSON.stringify(result ?? null), { level: 1 })) : undefined;
         send({ id, result: bytes ?? result }, bytes ? [bytes.buffer] : []);
       })
       .catch((error: unknown) => send({ id, failure: failureOf(error) }));

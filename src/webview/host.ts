@@ -30,11 +30,15 @@ export function ask<K extends ViewRequestName>(name: K, params?: ViewParams<K>):
   if (!editor) return askSaved(name, params) as Promise<ViewReply<K>>;
   return new Promise((resolve, reject) => {
     pending.set(nextId, ({ json, error }) => {
-      if (error === undefined) resolve((json && JSON.parse(new TextDecoder().decode(json))) as ViewReply<K>);
+      if (error === undefined) resolve((json && unpack(json)) as Promise<ViewReply<K>>);
       else reject(new Error(error));
     });
     editor.postMessage({ id: nextId++, name, params });
   });
+}
+
+function unpack(json: Uint8Array): Promise<unknown> {
+  return new Response(new Blob([json as BlobPart]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
 }
 
 /** For actions whose failures the host reports itself. */
