@@ -63,7 +63,7 @@ function named(module: Module, word: string, index: string | undefined): Subject
   return computation && { word, computation };
 }
 
-export function describeSlice(value: Value, offsets?: Offsets): string {
+function describeSlice(value: Value, offsets?: Offsets): string {
   const repacked = offsets?.get(value.id);
   const moved = repacked === undefined || repacked === value.offset ? '' : ` (repacked: ${repacked})`;
   return `${nameOf(value)}: allocation ${value.allocation}, offset ${value.offset}${moved}, ${formatBytes(value.size)}`;

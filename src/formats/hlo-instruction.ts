@@ -40,7 +40,7 @@ function findField(text: string, from: number, separator: string, key: string): 
 }
 
 /** Reads the space-separated fields of `metadata={…}`, given without the braces. */
-export function parseMetadata(fields: string): Metadata {
+function parseMetadata(fields: string): Metadata {
   const field = (key: string): string | undefined => findField(fields, 0, ' ', key);
   const frameId = Number(field('stack_frame_id'));
   return {

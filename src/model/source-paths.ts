@@ -16,7 +16,7 @@ export function fileNameOf(path: string): string {
 }
 
 /** How many trailing segments two paths share: the evidence that they are one file on two machines. */
-export function sharedTail(a: string, b: string): number {
+function sharedTail(a: string, b: string): number {
   const [first, second] = [segmentsOf(a).reverse(), segmentsOf(b).reverse()];
   const differsAt = first.findIndex((segment, at) => segment !== second[at]);
   return differsAt < 0 ? first.length : differsAt;

@@ -3,7 +3,7 @@ import { InputError } from '../model/problem';
 import { type ArrayShape, byteSize, type Shape } from '../model/shape';
 import type { Direction } from './types';
 
-export const LARGEST_BUFFER = 2 ** 31 - 1;
+const LARGEST_BUFFER = 2 ** 31 - 1;
 
 /** A value on the host: one buffer for an array, one per element for a flat tuple. */
 export interface Literal {

@@ -26,7 +26,7 @@ if (editor) {
   });
 }
 
-export function ask<K extends ViewRequestName>(name: K, params?: ViewParams<K>): Promise<ViewReply<K>> {
+function ask<K extends ViewRequestName>(name: K, params?: ViewParams<K>): Promise<ViewReply<K>> {
   if (!editor) return askSaved(name, params) as Promise<ViewReply<K>>;
   return new Promise((resolve, reject) => {
     pending.set(nextId, ({ json, error }) => {

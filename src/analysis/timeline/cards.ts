@@ -14,12 +14,12 @@ export function listNames(names: readonly string[], most = NAMES_LISTED): string
 }
 
 /** `[256, 512) = [0x100, 0x200)` */
-export function byteRange(offset: number, size: number): string {
+function byteRange(offset: number, size: number): string {
   const end = offset + size;
   return `[${offset}, ${end}) = [0x${offset.toString(16)}, 0x${end.toString(16)})`;
 }
 
-export function regionRole({ role, parameterNumber }: Region): string {
+function regionRole({ role, parameterNumber }: Region): string {
   return ROLE_WORDS[role] + (parameterNumber === undefined ? '' : ` (parameter ${parameterNumber})`);
 }
 

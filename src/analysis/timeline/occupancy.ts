@@ -31,12 +31,12 @@ export function regionsIn(timeline: Timeline, space: Space): Region[] {
   return timeline.regions.filter(({ color }) => space === undefined || color === space);
 }
 
-export function itemsIn(timeline: Timeline, regions: readonly Region[]): Item[] {
+function itemsIn(timeline: Timeline, regions: readonly Region[]): Item[] {
   return regions.flatMap((region) => itemsByRegion(timeline).get(region.index) ?? []);
 }
 
 /** The bytes that the items hold over time, those that share storage counted once. */
-export function liveCurve(items: readonly Item[], base = 0): Curve {
+function liveCurve(items: readonly Item[], base = 0): Curve {
   const changes = new Map([[0, base]]);
   const change = (step: number, bytes: number): unknown => changes.set(step, (changes.get(step) ?? 0) + bytes);
   for (const members of groupBy(items, (item) => item.group).values()) {
@@ -62,7 +62,7 @@ export function liveCurve(items: readonly Item[], base = 0): Curve {
 }
 
 /** The first step with the most bytes. */
-export function highestPoint({ steps, bytes }: Curve): { step: number; bytes: number } {
+function highestPoint({ steps, bytes }: Curve): { step: number; bytes: number } {
   const at = bytes.reduce((best, held, index) => (held > bytes[best] ? index : best), 0);
   return { step: steps[at], bytes: bytes[at] };
 }

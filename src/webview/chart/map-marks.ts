@@ -24,7 +24,7 @@ const LABEL_COLOUR = '#101010';
 const LABEL_HEIGHT = 13;
 const SHORTEST_LABEL = 6;
 
-export function boxOf(scene: Scene, plot: Plot, at: number): ReturnType<Plot['box']> {
+function boxOf(scene: Scene, plot: Plot, at: number): ReturnType<Plot['box']> {
   const { start, end, size } = scene.items[at];
   return plot.box(start, end + 1, scene.lows[at], scene.lows[at] + size);
 }

@@ -3,8 +3,8 @@ import type { Size, Theme } from '../hooks';
 import type { Mark } from './marks';
 import { byteTicks, stepTicks, type Viewport } from './viewport';
 
-export const AXIS_WIDTH = 64;
-export const AXIS_HEIGHT = 18;
+const AXIS_WIDTH = 64;
+const AXIS_HEIGHT = 18;
 
 /** The area inside the axes, and the mapping between its pixels and steps and bytes. Offset 0 is at the bottom. */
 export class Plot {
