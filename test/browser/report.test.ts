@@ -96,6 +96,27 @@ describe('a saved report, offline in a real browser', () => {
     );
   });
 
+  it('wraps a long caption and legend, so that a picture cuts nothing off', async () => {
+    const long = 'encoder_block_'.repeat(12);
+    const dump = edit(copyOf(EXAMPLE, /\.txt$/), FILES.hlo, (text) =>
+      text.replace('jit_spectral', `jit_${long}`).replace('"models.py"', `"${long}.py"`),
+    );
+    const page = await open(dump);
+    await page.setContent(await exported(page, 'Map as SVG'));
+    const texts = await page.locator('svg').evaluate((svg) => {
+      const frame = svg.getBoundingClientRect();
+      return [...svg.querySelectorAll('text')].map((text) => {
+        const { right, bottom } = text.getBoundingClientRect();
+        return { words: text.textContent!, isCut: right > frame.right || bottom > frame.bottom };
+      });
+    });
+    assert.ok(texts.filter(({ words }) => words.includes(long)).length > 2);
+    assert.deepEqual(
+      texts.filter(({ isCut }) => isCut),
+      [],
+    );
+  });
+
   it('keeps markup and formulas from a dump as text, and survives a pattern that backtracks', async () => {
     const hostile = `=1+1</script><img src=x onerror=alert(1)><!--${'a'.repeat(60)}!`;
     const dump = edit(copyOf(fixture('jax0.10-gpu-solve'), /\.txt$/), FILES.hlo, (text) =>

@@ -38,6 +38,13 @@ const FONT_SIZE = 11;
 /** Enough for an average character at that size. */
 export const CHARACTER_WIDTH = 6.2;
 
+/** Exact widths, for the few texts that must not be cut off. */
+export function textMeasure(font: string): (text: string) => number {
+  const context = new OffscreenCanvas(1, 1).getContext('2d') as OffscreenCanvasRenderingContext2D;
+  context.font = `${FONT_SIZE}px ${font}`;
+  return (text) => context.measureText(text).width;
+}
+
 /** Sizes a canvas to its element and the screen's pixels, and clears it. */
 export function preparedContext(canvas: HTMLCanvasElement, { width, height }: Size): CanvasRenderingContext2D {
   const [pixelWidth, pixelHeight] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];

@@ -1,14 +1,30 @@
 import type { View } from '../view-state';
 import type { Palette } from './colours';
 import { bandMarks, type MapStyle, overlayMarks, valueMarks } from './map-marks';
-import { CHARACTER_WIDTH, type Mark, svgOf } from './marks';
+import { type Mark, svgOf, textMeasure } from './marks';
 import { Plot } from './plot';
 import type { Scene } from './scene';
 import { usageChart } from './usage-curve';
 import type { Viewport } from './viewport';
 
-const SIZE = { width: 1280, height: 760 };
-const [MARGIN, HEADING, CURVE, LEGEND] = [12, 44, 96, 28];
+const [WIDTH, MARGIN, LINE, CURVE, MAP] = [1280, 12, 16, 96, 592];
+const [LEGEND_LEFT, LEGEND_GAP] = [MARGIN + 64, 30];
+
+/** Breaks `items` into rows no wider than `room`, since SVG wraps nothing itself. */
+function rowsOf<T>(items: readonly T[], widthOf: (item: T) => number, room: number): T[][] {
+  const rows: T[][] = [];
+  let used = Infinity;
+  for (const item of items) {
+    const width = widthOf(item);
+    if (used + width > room) {
+      rows.push([]);
+      used = 0;
+    }
+    rows[rows.length - 1].push(item);
+    used += width;
+  }
+  return rows;
+}
 
 /** The curve, the map as it is zoomed, and the legend, as one SVG. */
 export function pictureSvg(
@@ -20,8 +36,13 @@ export function pictureSvg(
 ): string {
   const { theme } = style;
   const text = (x: number, y: number, words: string): Mark => ({ shape: 'text', x, y, text: words, fill: theme.text });
-  const width = SIZE.width - 2 * MARGIN;
-  const mapSize = { width: width / scenes.length, height: SIZE.height - HEADING - CURVE - LEGEND };
+  const measure = textMeasure(theme.font);
+  const width = WIDTH - 2 * MARGIN;
+  const heading = [view.layout.sentence || view.layout.name, view.layout.plan?.sentence]
+    .flatMap((sentence) => rowsOf(sentence?.split(' ') ?? [], (word) => measure(`${word} `), width))
+    .map((words, row) => text(MARGIN, MARGIN + row * LINE, words.join(' ')));
+  const curveTop = MARGIN + heading.length * LINE;
+  const mapSize = { width: width / scenes.length, height: MAP };
   const maps = scenes.map((scene, at) => {
     const plot = new Plot(mapSize, viewport);
     const title = scenes.length > 1 ? [text(plot.left + 6, 8, scene.title)] : [];
@@ -31,31 +52,33 @@ export function pictureSvg(
       ...overlayMarks(scene, plot, style),
       ...title,
     ];
-    return { x: MARGIN + at * mapSize.width, y: HEADING + CURVE, marks };
+    return { x: MARGIN + at * mapSize.width, y: curveTop + CURVE, marks };
   });
-  let x = MARGIN + 64;
-  const legend = palette.legend.flatMap(({ label, colour }): Mark[] => {
-    const [left, y] = [x, SIZE.height - LEGEND / 2];
-    x += 30 + label.length * CHARACTER_WIDTH;
-    return [{ shape: 'box', x: left, y: y - 5, width: 10, height: 10, fill: colour }, text(left + 14, y, label)];
+  const legendTop = curveTop + CURVE + MAP + MARGIN;
+  const entryWidth = ({ label }: { label: string }): number => LEGEND_GAP + measure(label);
+  const legendRows = rowsOf(palette.legend, entryWidth, WIDTH - LEGEND_LEFT);
+  const legend = legendRows.flatMap((entries, row) => {
+    let x = LEGEND_LEFT;
+    return entries.flatMap((entry): Mark[] => {
+      const [left, y] = [x, legendTop + row * LINE];
+      x += entryWidth(entry);
+      return [
+        { shape: 'box', x: left, y: y - 5, width: 10, height: 10, fill: entry.colour },
+        text(left + 14, y, entry.label),
+      ];
+    });
   });
-  const heading = [
-    text(MARGIN, 14, view.layout.sentence || view.layout.name),
-    text(MARGIN, 30, view.layout.plan?.sentence ?? ''),
-  ];
-  const page = {
-    x: 0,
-    y: 0,
-    marks: [{ shape: 'box', x: 0, y: 0, ...SIZE, fill: theme.background } as const, ...heading, ...legend],
-  };
-  const curve = { x: MARGIN, y: HEADING, marks: usageChart(view, { width, height: CURVE }, theme).marks };
-  return svgOf([page, curve, ...maps], SIZE, theme.font);
+  const size = { width: WIDTH, height: legendTop + legendRows.length * LINE };
+  const background: Mark = { shape: 'box', x: 0, y: 0, ...size, fill: theme.background };
+  const page = { x: 0, y: 0, marks: [background, ...heading, ...legend] };
+  const curve = { x: MARGIN, y: curveTop, marks: usageChart(view, { width, height: CURVE }, theme).marks };
+  return svgOf([page, curve, ...maps], size, theme.font);
 }
 
 export async function pngOf(svg: string): Promise<Uint8Array> {
   const image = Object.assign(new Image(), { src: URL.createObjectURL(new Blob([svg], { type: 'image/svg+xml' })) });
   await image.decode().finally(() => URL.revokeObjectURL(image.src));
-  const canvas = new OffscreenCanvas(2 * SIZE.width, 2 * SIZE.height);
+  const canvas = new OffscreenCanvas(2 * image.width, 2 * image.height);
   canvas.getContext('2d')?.drawImage(image, 0, 0, canvas.width, canvas.height);
   return new Uint8Array(await (await canvas.convertToBlob()).arrayBuffer());
 }
