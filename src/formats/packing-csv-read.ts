@@ -1,6 +1,8 @@
-import type { Parsed, Problem } from '../model/problem';
+import { LIMITS } from '../model/limits';
+import { type Parsed, ProblemList } from '../model/problem';
 import { type Field, findHeader, type Header, headerFaults, missingColumns, splitRecords } from './packing-csv-header';
 import { type PackingGap, type PackingRow, type PackingTable, unguardFormula } from './packing-csv-table';
+import { rawLines } from './text';
 
 /** Data frames write 1024.0. Three zeros are left out, because 1.000 may be a thousand. */
 const INTEGER = /^[+-]?\d+(\.00?)?$/;
@@ -10,18 +12,20 @@ class RowFault extends Error {}
 
 /** Whether the start of a file has a header with at most one required column missing. */
 export function looksLikePackingCsv(head: string): boolean {
-  const header = findHeader(splitLines(head));
+  const header = findHeader(tableLines(head, '').result);
   return header !== undefined && missingColumns(header).length <= 1;
 }
 
 /** A table with any problem is incomplete, and must not be packed. */
 export function readPackingCsv(text: string, file: string): Parsed<PackingTable> {
   const rows: PackingRow[] = [];
-  const problems: Problem[] = [];
+  const { result: lines, problems: tooLong } = tableLines(text, file);
+  if (tooLong.length > 0) return { result: { rows }, problems: tooLong };
+  const list = new ProblemList(file);
+  const { problems } = list;
   const parsed = { result: { rows }, problems };
-  const report = (line: number, message: string): void => void problems.push({ file, line, message });
+  const report = (line: number, message: string): void => list.add(line, message);
 
-  const lines = splitLines(text);
   const header = findHeader(lines);
   if (!header) {
     report(1, 'There is no header. A packing file starts with the line "id,lower,upper,size".');
@@ -33,6 +37,8 @@ export function readPackingCsv(text: string, file: string): Parsed<PackingTable>
     if (numbers.length >= 3)
       report(index + 1, `"${title}" looks like a buffer but is above the header; move it below.`);
   });
+  if (lines.length - header.line - Number(lines.at(-1) === '') > LIMITS.count)
+    report(header.line, `There are more than ${LIMITS.count} rows below the header, which is the limit.`);
   if (problems.length > 0) return parsed;
 
   let records: string[][];
@@ -71,12 +77,9 @@ export function readPackingCsv(text: string, file: string): Parsed<PackingTable>
   return parsed;
 }
 
-/** A Markdown fence becomes a blank line. */
-function splitLines(text: string): string[] {
-  return text
-    .replace(/^\uFEFF/, '')
-    .replace(/^```\w* *$/gm, '')
-    .split(/\r*\n|\r/);
+/** A Markdown fence becomes a blank line. Lines are not trimmed, since a trailing tab is an empty cell. */
+function tableLines(text: string, file: string): Parsed<string[]> {
+  return rawLines(text.replace(/^\uFEFF/, '').replace(/^```\w* *$/gm, ''), file);
 }
 
 function readRow(cells: readonly string[], { names, columns }: Header, line: number): PackingRow {

@@ -17,13 +17,18 @@ const MOST_PREFIXES = 8;
  * and is taken off every line that has one like it.
  */
 export function splitLines(text: string, file: string, anchor?: RegExp): Parsed<TextFile> {
-  const raw = plainText(text).split(text.includes('\r') ? /\r{0,2}\n|\r/ : '\n', LIMITS.lines + 1);
-  if (raw.length > LIMITS.lines) {
-    const problems = [{ file, line: 1, message: `The file has more than ${LIMITS.lines} lines, which is the limit.` }];
-    return { result: { file, lines: [], endsWithNewline: true }, problems };
-  }
+  const { result: raw, problems } = rawLines(plainText(text), file);
+  if (problems.length > 0) return { result: { file, lines: [], endsWithNewline: true }, problems };
   const lines = (anchor && isInLog(raw, anchor) ? withoutPrefixes(raw, anchor) : raw).map((line) => line.trimEnd());
   return { result: { file, lines, endsWithNewline: lines.at(-1) === '' }, problems: [] };
+}
+
+/** The lines as they stand, whatever ends them. None if there are more than the limit. */
+export function rawLines(text: string, file: string): Parsed<string[]> {
+  const lines = text.split(text.includes('\r') ? /\r{0,2}\n|\r/ : '\n', LIMITS.lines + 1);
+  if (lines.length <= LIMITS.lines) return { result: lines, problems: [] };
+  const message = `The file has more than ${LIMITS.lines} lines, which is the limit.`;
+  return { result: [], problems: [{ file, line: 1, message }] };
 }
 
 /** A terminal adds colour codes, and a web page turns spaces into no-break ones. */

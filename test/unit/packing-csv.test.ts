@@ -8,6 +8,7 @@ import {
   tableBlocks,
   writePackingCsv,
 } from '../../src/formats/packing-csv';
+import { LIMITS } from '../../src/model/limits';
 import { block, blocksOf, offsetsOf, repackVerified } from '../support/packing';
 
 function read(text: string): PackingTable {
@@ -45,6 +46,13 @@ describe('reading a packing CSV', () => {
 
   it('keeps an empty cell between tabs', () => {
     assert.equal(read('id\tgaps\tlower\tupper\tsize\na\t\t0\t3\t16').rows[0].size, 16);
+  });
+
+  it('keeps to the limits on lines, rows and problems', () => {
+    const problemsOf = (rest: string) => readPackingCsv(CLEAN + rest, 'in.csv').problems;
+    assert.match(problemsOf('\n'.repeat(LIMITS.lines))[0].message, /lines, which is the limit/);
+    assert.match(problemsOf('\r'.repeat(LIMITS.count))[0].message, /rows below the header, which is the limit/);
+    assert.equal(problemsOf('c,x,1,1\n'.repeat(2 * LIMITS.problems)).length, LIMITS.problems);
   });
 
   const faults: [string, number, RegExp][] = [
