@@ -1,4 +1,4 @@
-import { memoize } from './collections';
+import { memoize, sumOf } from './collections';
 import type { Offsets } from './timeline';
 
 export const PLAN_VERSION = 1;
@@ -44,6 +44,10 @@ export interface PlacementOrder {
   allocation?: number;
   strategy?: 'temporal' | 'spatial';
   order: number[];
+}
+
+export function recoverableBytes(allocations: readonly PlannedAllocation[]): number {
+  return sumOf(allocations, ({ originalSize, size }) => (originalSize ?? size) - size);
 }
 
 /** By value id. Empty for a packing file, whose ids are text. */

@@ -13,6 +13,7 @@ import {
   type Plan,
   PLAN_VERSION,
   type PlannedAllocation,
+  recoverableBytes,
 } from '../model/plan';
 import { describeProblem, excerpt, InputError } from '../model/problem';
 import { type Context, isCancelled } from './context';
@@ -152,11 +153,11 @@ export async function repack(request: RepackRequest, context: Context): Promise<
 
   const conservative = session.module !== undefined && tiesOf(session.module).isConservative;
   const cancelled = isCancelled(context.cancelled);
-  const recoverableBytes = wording.recoverableBytes(allocations);
+  const recoverable = recoverableBytes(allocations);
   const notes = [
     conservative && wording.PLAN_IS_CONSERVATIVE,
     cancelled && wording.PLAN_WAS_CANCELLED,
-    recoverableBytes > 0 && wording.PLAN_IS_ADVICE,
+    recoverable > 0 && wording.PLAN_IS_ADVICE,
     ...(session.module?.problems.map(describeProblem) ?? []),
   ].filter((note) => note !== false);
   const sentence = wording.planSentence(allocations, maxSize, session.module !== undefined);
@@ -169,7 +170,7 @@ export async function repack(request: RepackRequest, context: Context): Promise<
     fits,
     conservative,
     cancelled,
-    recoverableBytes,
+    recoverableBytes: recoverable,
     allocations,
   };
   return session.plan;

@@ -1,4 +1,7 @@
 import type { JSX } from 'preact';
+import { regionsIn } from '../analysis/timeline/occupancy';
+import { HOST_SPACE } from '../model/module';
+import { recoverableBytes } from '../model/plan';
 import { describeProblem } from '../model/problem';
 import { fileNameOf } from '../model/source-paths';
 import type { ViewAction } from '../service/view-protocol';
@@ -9,18 +12,20 @@ import { Notes, type Segment, StackedBar } from './parts';
 
 const PROBLEMS_SHOWN = 3;
 
-function segmentsOf({ summary, plan }: Layout): Segment[] {
+function segmentsOf({ summary, plan, timeline }: Layout): Segment[] {
   if (!summary) return [];
   const { argumentBytes, outputBytes, aliasBytes, tempBytes, hostBytes, totalBytes } = summary;
   const otherBytes = totalBytes - argumentBytes - outputBytes + aliasBytes - tempBytes - hostBytes;
   const recoverable = plan?.recoverableBytes ?? 0;
+  const onHost = new Set(regionsIn(timeline, HOST_SPACE).map(({ index }) => index));
+  const recoverableOnHost = recoverableBytes(plan?.allocations.filter(({ index }) => onHost.has(index)) ?? []);
   return [
     { name: 'arguments', bytes: argumentBytes - aliasBytes, colour: CATEGORY_COLOURS[3] },
     { name: 'donated arguments', bytes: aliasBytes, colour: CATEGORY_COLOURS[1] },
     { name: 'outputs', bytes: outputBytes - aliasBytes, colour: CATEGORY_COLOURS[2] },
     { name: 'other', bytes: otherBytes, colour: OTHER_COLOUR },
-    { name: 'on the host', bytes: hostBytes, colour: CATEGORY_COLOURS[4] },
-    { name: 'temporaries', bytes: tempBytes - recoverable, colour: CATEGORY_COLOURS[6] },
+    { name: 'on the host', bytes: hostBytes - recoverableOnHost, colour: CATEGORY_COLOURS[4] },
+    { name: 'temporaries', bytes: tempBytes - (recoverable - recoverableOnHost), colour: CATEGORY_COLOURS[6] },
     { name: 'recoverable', bytes: recoverable },
   ];
 }

@@ -96,6 +96,14 @@ describe('a saved report, offline in a real browser', () => {
     );
   });
 
+  it('takes bytes recovered on the host out of the host part of the bar', async () => {
+    const dump = edit(copyOf(EXAMPLE, /\.txt$/), FILES.assignment, (text) =>
+      text.replace(', preallocated-temp', ', color 5, preallocated-temp'),
+    );
+    const legend = await (await open(dump)).locator('.stacked .legend li').allTextContents();
+    assert.deepEqual(legend.slice(-2), ['on the host 162 MiB', 'recoverable 81 MiB']);
+  });
+
   it('wraps a long caption and legend, so that a picture cuts nothing off', async () => {
     const long = 'encoder_block_'.repeat(12);
     const dump = edit(copyOf(EXAMPLE, /\.txt$/), FILES.hlo, (text) =>

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, formatShare } from '../../model/bytes';
 import { sumOf } from '../../model/collections';
-import type { PlannedAllocation } from '../../model/plan';
+import { type PlannedAllocation, recoverableBytes } from '../../model/plan';
 
 /** Below this share, what a repack recovers is alignment padding and no help to anyone. */
 const NEGLIGIBLE = 0.001;
@@ -10,10 +10,6 @@ export const PLAN_IS_ADVICE =
 export const PLAN_IS_CONSERVATIVE =
   'The result is conservative: without the whole HLO text and used values, or the .hlo.pb, every value at the offset of a loop or branch value stays tied to it.';
 export const PLAN_WAS_CANCELLED = 'The search was cancelled; this is the best plan found until then.';
-
-export function recoverableBytes(allocations: readonly PlannedAllocation[]): number {
-  return sumOf(allocations, ({ originalSize, size }) => (originalSize ?? size) - size);
-}
 
 /** Rounded sizes, unless two that differ would read alike. */
 function distinctly(...sizes: number[]): (bytes: number) => string {
