@@ -25,7 +25,7 @@ export function registerAnswerPanels(services: Services, onClose: () => void): v
       comparison: () =>
         service.callEncoded('diff', { before: targetOf(side('before')), after: targetOf(side('after')) }),
       showSide: ({ side: which, id }) =>
-        views.show(side(which), ...(id === undefined ? [] : [{ type: 'select', id } as const])).catch(showFailure),
+        views.show(side(which), id === undefined ? undefined : { type: 'select', id }).catch(showFailure),
       openSource: (frame) => openSource(frame, panel, pair.after).catch(showFailure),
     });
     panel.onDidDispose(onClose);

@@ -66,7 +66,7 @@ export class LayoutViews {
   }
 
   /** Opens or raises the view of the module that `uri` belongs to. */
-  async show(uri: vscode.Uri, ...events: ViewEvent[]): Promise<void> {
+  async show(uri: vscode.Uri, event?: ViewEvent, { preserveFocus = false } = {}): Promise<void> {
     const target = targetOf(uri);
     const title = 'Reading the XLA dump';
     const { name, paths } = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
@@ -74,7 +74,7 @@ export class LayoutViews {
     );
     let view = this.viewOf(paths[0]);
     if (view) {
-      view.host.panel.reveal();
+      view.host.panel.reveal(undefined, preserveFocus);
     } else {
       const isBesideItsText = paths.includes(
         pathOf(uriOfTab(vscode.window.tabGroups.activeTabGroup.activeTab) ?? vscode.Uri.file('')),
@@ -83,10 +83,11 @@ export class LayoutViews {
         VIEW_TYPE,
         `Memory: ${name}`,
         isBesideItsText ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active,
+        preserveFocus,
       );
       view = this.attach(panel, target.text === undefined ? uriOf(paths[0]) : uri, paths);
     }
-    for (const event of events) view.host.send(event);
+    if (event) view.host.send(event);
   }
 
   /** Tells the view of the module that has the file `path`, if one is open. */

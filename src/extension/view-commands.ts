@@ -42,7 +42,8 @@ export function registerViewCommands(services: Services): void {
 
 async function checkFeeds({ service, views }: Services, uri: vscode.Uri): Promise<void> {
   const target = targetOf(uri);
-  await views.show(uri, { type: 'tab', tab: 'feeds' });
+  // A view takes the focus as it loads, which would close the picker below.
+  await views.show(uri, { type: 'tab', tab: 'feeds' }, { preserveFocus: true });
   const { feeds } = await service.call('feeds', { target });
   const choices = [
     { label: 'Check infeed data…', detail: 'NumPy .npy files or raw buffers', direction: 'infeed', writes: false },

@@ -54,8 +54,18 @@ export class WebviewHost {
   }
 }
 
-export function createPanel(viewType: string, title: string, viewColumn: vscode.ViewColumn): vscode.WebviewPanel {
-  return vscode.window.createWebviewPanel(viewType, title, viewColumn, { retainContextWhenHidden: true });
+export function createPanel(
+  viewType: string,
+  title: string,
+  viewColumn: vscode.ViewColumn,
+  preserveFocus = false,
+): vscode.WebviewPanel {
+  return vscode.window.createWebviewPanel(
+    viewType,
+    title,
+    { viewColumn, preserveFocus },
+    { retainContextWhenHidden: true },
+  );
 }
 
 function pageHtml(webview: vscode.Webview, dist: vscode.Uri, page: Page, subject: unknown): string {

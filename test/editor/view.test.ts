@@ -170,6 +170,8 @@ describe('the layout view', () => {
     const folder = workspace('jax0.4.38-cpu-feeds');
     writeFileSync(join(folder, 'short.bin'), Buffer.alloc(12));
     const checking = run('xlaMemory.checkFeeds', vscode.Uri.file(folder));
+    // The picker must outlast the loading of the view behind it.
+    await workbench.view.getByRole('tabpanel').getByText('infeed').first().waitFor();
     await workbench.pick('Check infeed data…');
     await workbench.page.locator('.quick-input-list').getByText('short.bin').click();
     await workbench.pick('Check these');
